@@ -1,0 +1,1 @@
+"""The live server: routes, socket events, access and TLS."""

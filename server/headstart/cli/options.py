@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+import platformdirs
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=platformdirs.user_data_path("headstart"),
+    envvar="HEADSTART_DATA",
+    show_envvar=True,
+    help="The folder where tiles and recordings live.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")

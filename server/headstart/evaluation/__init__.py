@@ -1,0 +1,1 @@
+"""Metrics, and the comparisons built on them."""

@@ -1,0 +1,1 @@
+"""Picture files in, tile pyramids out."""

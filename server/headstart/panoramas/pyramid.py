@@ -1,0 +1,66 @@
+"""The shape of a tile pyramid: its levels, and how its tiles are numbered.
+
+Level 0 is the base layer, one tile to a face. Each level's grid divides the next one's evenly. Tiles are numbered by
+level, face, row and column.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from headstart.arrays import Ints
+from headstart.sphere.cube import FACE_DEG, FACES
+
+# Pixels of the neighbours around each tile, so that bilinear sampling never needs a second tile.
+GUTTER_PX = 1
+# About what the sharpest headsets show. Any level above it is there for zooming in on a flat screen.
+HEADSET_PIXELS_PER_DEG = 36.0
+
+
+@dataclass(frozen=True)
+class Level:
+    across: int
+    """Tiles along a face's edge."""
+    tile_px: int
+    """A tile's width and height, without gutters."""
+    media_type: str
+
+    @property
+    def pixels_per_deg(self) -> float:
+        return self.across * self.tile_px / FACE_DEG
+
+    @property
+    def tile_count(self) -> int:
+        return FACES * self.across**2
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    levels: tuple[Level, ...]
+
+    @cached_property
+    def first_tiles(self) -> Ints:
+        """The number of each level's first tile, and then the count of all tiles."""
+        return np.cumsum([0, *(level.tile_count for level in self.levels)])
+
+    @cached_property
+    def headset_level(self) -> int:
+        """The finest level that is not just for zooming: a headset's full detail."""
+        return sum(level.pixels_per_deg <= HEADSET_PIXELS_PER_DEG for level in self.levels) - 1
+
+    def locate(self, tile: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+        """The level, face, row and column of numbered tiles."""
+        level = np.searchsorted(self.first_tiles, tile, side="right") - 1
+        across = np.array([each.across for each in self.levels])[level]
+        face, within = np.divmod(tile - self.first_tiles[level], across * across)
+        return level, face, *np.divmod(within, across)
+
+    def tiles_over_cells(self, top: int) -> Ints:
+        """[level, cell]: the tile at each level up to `top` that covers each of level `top`'s tiles."""
+        cells = self.levels[top].across
+        face, row, column = np.indices((FACES, cells, cells)).reshape(3, -1)
+        across = np.array([level.across for level in self.levels[: top + 1]])[:, None]
+        within = (face * across + row * across // cells) * across + column * across // cells
+        tiles: Ints = self.first_tiles[: top + 1, None] + within
+        return tiles

@@ -1,0 +1,1 @@
+"""Head traces: the store, tables of traces, and export."""

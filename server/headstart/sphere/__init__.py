@@ -1,0 +1,1 @@
+"""Angle conventions, viewports and cube faces."""
