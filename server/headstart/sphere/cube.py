@@ -30,7 +30,7 @@ def face_to_direction(face: ArrayLike, u: ArrayLike, v: ArrayLike) -> Floats:
     axes = FACE_AXES[np.asarray(face)]
     right, down = (np.tan((np.asarray(part)[..., None] - 0.5) * (np.pi / 2)) for part in (u, v))
     direction: Floats = right * axes[..., 0, :] + down * axes[..., 1, :] + axes[..., 2, :]
-    return direction / np.sqrt(1 + right * right + down * down)  # type: ignore[no-any-return]
+    return direction / np.sqrt(1 + right * right + down * down)
 
 
 def direction_to_face(direction: Floats) -> tuple[Ints, Floats, Floats]:
