@@ -1,0 +1,81 @@
+"""Forecasts as small mixtures of logistic distributions.
+
+A component is the product of a logistic in yaw, cut off half a turn either side of its centre, and a logistic in
+pitch, cut off at the poles. A wide one is thus even all the way round. As the two factors are separate, a whole grid
+is one small matrix product; and as a logistic's integral is a tanh, cell masses and samples are exact.
+"""
+
+import numpy as np
+
+from headstart.arrays import Floats
+from headstart.forecast.interface import Forecasts
+from headstart.sphere.angles import wrap_deg
+from headstart.sphere.grid import PITCH_EDGES_DEG, YAW_EDGES_DEG
+
+FIELDS = ("weight", "turn_deg", "pitch_deg", "yaw_scale_deg", "pitch_scale_deg")
+"""The last axis of a mixture. A turn is a yaw less the history's last yaw."""
+
+_YAW_EDGES_TURNS = (YAW_EDGES_DEG / 360).astype(np.float32)
+_PITCH_EDGES_DEG = PITCH_EDGES_DEG.astype(np.float32)
+
+
+class MixtureForecasts(Forecasts):
+    """`best_deg` is [viewer, horizon, (turn, pitch)]; `mixture` is float32 [viewer, horizon, component, `FIELDS`]."""
+
+    def __init__(self, last_yaw_deg: Floats, best_deg: Floats, mixture: Floats) -> None:
+        self._last_yaw_deg = last_yaw_deg
+        self._best_deg = best_deg
+        self._mixture = mixture
+
+    def probabilities(self) -> Floats:
+        rows, columns = self._masses(self._mixture[..., 0])
+        return rows.transpose(1, 2, 0, 3) @ columns.transpose(1, 2, 3, 0)
+
+    def blend(self, weights: Floats) -> Floats:
+        viewers, horizons, components, _ = self._mixture.shape
+        rows, columns = self._masses(self._mixture[..., 0] * np.asarray(weights, dtype=np.float32)[..., None])
+        rows, columns = (masses.reshape(len(masses), viewers, horizons * components) for masses in (rows, columns))
+        return rows.transpose(1, 0, 2) @ columns.transpose(1, 2, 0)
+
+    def directions(self) -> tuple[Floats, Floats]:
+        return self._last_yaw_deg[:, None] + self._best_deg[..., 0], self._best_deg[..., 1].astype(np.float64)
+
+    def sample(self, viewer: int, horizon: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        mixture = self._mixture[viewer, horizon].astype(np.float64)
+        drawn = rng.choice(mixture, size=count, p=mixture[:, 0] / mixture[:, 0].sum())
+        _, turn_deg, pitch_deg, yaw_scale_deg, pitch_scale_deg = drawn.T
+        return (
+            wrap_deg(self._last_yaw_deg[viewer] + turn_deg + _draw_logistic(yaw_scale_deg, -180.0, 180.0, rng)),
+            pitch_deg + _draw_logistic(pitch_scale_deg, -90.0 - pitch_deg, 90.0 - pitch_deg, rng),
+        )
+
+    def _masses(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each component's weighted mass in every row, and its mass in every column, as [cell, *weights.shape].
+
+        Cells come first and the work is in place, so that numpy runs long, contiguous loops.
+        """
+        _, turn_deg, pitch_deg, yaw_scale_deg, pitch_scale_deg = self._mixture.transpose(3, 0, 1, 2).copy()
+
+        above = np.subtract.outer(_PITCH_EDGES_DEG, pitch_deg)
+        above *= 0.5 / pitch_scale_deg
+        np.tanh(above, out=above)
+        rows = above[:-1] - above[1:]
+        rows *= weights / (above[0] - above[-1])
+
+        centre_turns = (turn_deg + (self._last_yaw_deg % 360).astype(np.float32)[:, None, None]) / 360
+        steepness = 180 / yaw_scale_deg
+        left = np.subtract.outer(_YAW_EDGES_TURNS, centre_turns)
+        whole_turns = np.rint(left)
+        left -= whole_turns
+        left *= steepness
+        np.tanh(left, out=left)
+        left *= 0.5 / np.tanh(steepness / 2)
+        left += whole_turns
+        columns = np.subtract(left[1:], left[:-1], out=whole_turns[1:])
+        # Rounding can leave -1e-7 in an empty cell.
+        return np.abs(rows, out=rows), np.abs(columns, out=columns)
+
+
+def _draw_logistic(scale: Floats, low: Floats | float, high: Floats | float, rng: np.random.Generator) -> Floats:
+    """One draw for each scale from a logistic centred on zero and cut off at `low` and `high`."""
+    return 2 * scale * np.arctanh(rng.uniform(np.tanh(low / (2 * scale)), np.tanh(high / (2 * scale))))
