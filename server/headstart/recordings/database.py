@@ -1,0 +1,47 @@
+"""Opens the store's database, and brings it up to this release's schema."""
+
+import sqlite3
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import DatabaseError
+
+from headstart.errors import InputError
+
+DATABASE_NAME = "recordings.sqlite"
+
+
+def open_database(data_dir: Path) -> Engine:
+    path = data_dir / DATABASE_NAME
+    data_dir.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        # Head motion can identify a person. SQLite gives its journals the same mode.
+        path.touch(mode=0o600)
+    engine = create_engine(URL.create("sqlite", database=str(path)))
+    event.listen(engine, "connect", _configure)
+    event.listen(engine, "begin", _begin)
+    config = Config()
+    config.set_main_option("script_location", "headstart.recordings:migrations")
+    try:
+        with FileLock(path.with_suffix(".lock")), engine.begin() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except CommandError as error:
+        raise InputError(f"{path} was written by a newer Headstart ({error}). Upgrade to open it.") from error
+    except DatabaseError as error:
+        raise InputError(f"{path} cannot be opened: {error.orig}. It was left as it is.") from error
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # The driver's own transactions leave out reads and schema changes, so ours replace them.
+    connection.isolation_level = None
+    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+
+
+def _begin(connection: Connection) -> None:
+    connection.exec_driver_sql("BEGIN")

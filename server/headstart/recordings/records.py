@@ -1,0 +1,113 @@
+"""What a page records, with the limits that every record is checked against before it is stored."""
+
+import hashlib
+import math
+import struct
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+POSE_DTYPE = np.dtype([("t_s", "<f8"), ("display_t_s", "<f8"), ("quaternion", "<f4", 4), ("position_m", "<f4", 3)])
+SHOWN_DTYPE = np.dtype([("t_s", "<f8"), ("tile", "<u4")])
+_POSE, _SHOWN = struct.Struct("<2d7f"), struct.Struct("<dI")
+LONGEST_VIEWING_S = 30 * 86_400.0
+
+Input = Literal["headset", "phone", "mouse", "simulated"]
+Hex = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16,64}\Z")]
+Text = Annotated[str, Meta(max_length=400, pattern=r"\A[^\x00-\x1f\ud800-\udfff]*\Z")]
+Seconds = Annotated[float, Meta(ge=0, le=LONGEST_VIEWING_S)]
+EdgeDeg = Annotated[float, Meta(gt=-90, lt=90)]
+SizePx = Annotated[int, Meta(ge=1, le=65_536)]
+Unit = Annotated[float, Meta(ge=-1.001, le=1.001)]
+
+
+def _is_unit(x: float, y: float, z: float, w: float) -> bool:
+    return 0.99 < math.hypot(x, y, z, w) < 1.01
+
+
+class Frustum(Struct, forbid_unknown_fields=True):
+    """One eye's view, by its angles from straight ahead."""
+
+    eye: Literal["none", "left", "right"]
+    left_deg: EdgeDeg
+    right_deg: EdgeDeg
+    up_deg: EdgeDeg
+    down_deg: EdgeDeg
+    width_px: SizePx
+    height_px: SizePx
+
+    def __post_init__(self) -> None:
+        if min(self.left_deg + self.right_deg, self.up_deg + self.down_deg) < 0.01:
+            raise ValueError("a frustum has no width or no height")
+
+
+Frusta = Annotated[list[Frustum], Meta(min_length=1, max_length=4)]
+
+
+class Viewing(Struct, forbid_unknown_fields=True):
+    """One stay in one scene, with one kind of input."""
+
+    key: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+    """The page's secret. Only its hash is stored, so no one else can add to this viewing."""
+    viewer: Hex
+    pack: Hex
+    started_unix_s: Annotated[float, Meta(ge=0, le=1e11)]
+    input: Input
+    consent: Literal["notified", "agreed"]
+    device: Text
+    frusta: Frusta
+    rotation: tuple[Unit, Unit, Unit, Unit]
+    """From tracking space to the picture."""
+    forecaster: Text
+    policy: Text
+
+    def __post_init__(self) -> None:
+        if not _is_unit(*self.rotation):
+            raise ValueError("the rotation is not a unit quaternion")
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.key.encode()).hexdigest()[:32]
+
+
+class Event(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    t_s: Seconds
+    kind: Literal[
+        "recentre", "visible", "blurred", "hidden", "tracking-lost", "tracking-found", "frusta", "motion-on",
+        "motion-off", "context-lost", "end",
+    ]  # fmt: skip
+    frusta: Frusta | None = None
+    rotation: tuple[Unit, Unit, Unit, Unit] | None = None
+    """For a recentre, the new origin's orientation in the old tracking space, if the device gave it."""
+
+
+class Batch(Struct, forbid_unknown_fields=True):
+    """About half a second of a viewing. Times count from the viewing's start."""
+
+    sequence: Annotated[int, Meta(ge=0, lt=2**31)]
+    poses: Annotated[bytes, Meta(max_length=1024 * POSE_DTYPE.itemsize)]
+    shown: Annotated[bytes, Meta(max_length=8192 * SHOWN_DTYPE.itemsize)]
+    events: Annotated[list[Event], Meta(max_length=256)]
+
+    def __post_init__(self) -> None:
+        if len(self.poses) % _POSE.size or len(self.shown) % _SHOWN.size:
+            raise ValueError("a batch holds part of a row")
+        last_s = 0.0
+        for t_s, display_t_s, x, y, z, w, *position_m in _POSE.iter_unpack(self.poses):
+            if not last_s <= t_s <= LONGEST_VIEWING_S:
+                raise ValueError("a pose's time is out of range or runs backward")
+            if not _is_unit(x, y, z, w):
+                raise ValueError("a pose is not a unit quaternion")
+            if not math.isfinite(display_t_s + sum(position_m)):
+                raise ValueError("a pose's display time or position is not a number")
+            last_s = t_s
+        if not all(0 <= t_s <= LONGEST_VIEWING_S for t_s, _ in _SHOWN.iter_unpack(self.shown)):
+            raise ValueError("a tile's time is out of range")
+
+
+class Upload(Struct, forbid_unknown_fields=True):
+    """Batches of one viewing. It names the viewing in full each time, so it can be sent again at any later date."""
+
+    viewing: Viewing
+    batches: Annotated[list[Batch], Meta(min_length=1, max_length=64)]

@@ -1,0 +1,133 @@
+"""A recording as rows of the four exported tables: viewings, poses, events and tiles."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from headstart.panoramas.pyramid import Level, Pyramid
+from headstart.recordings.reading import Recording
+from headstart.sphere import angles
+from headstart.sphere.cube import face_to_direction
+
+_BREAKS = {"recentre", "visible", "tracking-found"}
+_IS_FLAGGED_AFTER = {"hidden": True, "blurred": True, "visible": False}
+_MOMENT = pa.timestamp("ms", "UTC")
+
+
+class Sheet(NamedTuple):
+    schema: pa.Schema
+    columns: Callable[[Recording], tuple[int, dict[str, Any]]]
+    """The number of rows, and each column as an array, a list, or one text for all rows."""
+
+    def table(self, recording: Recording) -> pa.Table:
+        count, columns = self.columns(recording)
+        columns |= {"viewing": recording.viewing["id"], "scene": recording.scene}
+        values = (columns[name] for name in self.schema.names)
+        return pa.table([pa.repeat(each, count) if isinstance(each, str) else each for each in values], schema=self.schema)
+
+
+def _schema(*groups: tuple[str, pa.DataType]) -> pa.Schema:
+    return pa.schema([(name, kind) for names, kind in groups for name in names.split()])
+
+
+def _viewings(recording: Recording) -> tuple[int, dict[str, Any]]:
+    viewing, t_s = recording.viewing, recording.poses["t_s"]
+    row = {
+        **viewing,
+        **{name: json.dumps(viewing[name]) for name in ("frusta", "rotation")},
+        "poses": len(t_s),
+        "duration_s": float(t_s.max(initial=0)),
+        "missing_batches": recording.missing_batches,
+    }
+    return 1, {name: [value] for name, value in row.items()}
+
+
+def _poses(recording: Recording) -> tuple[int, dict[str, Any]]:
+    viewing, poses = recording.viewing, recording.poses
+    t_s = poses["t_s"]
+    in_picture = angles.compose(np.array(viewing["rotation"], dtype=float), poses["quaternion"].astype(float))
+    yaw_deg, pitch_deg, roll_deg = angles.from_quaternion(in_picture)
+    x_px, y_px = angles.to_pixel(yaw_deg, pitch_deg, viewing["width"], viewing["height"])
+    breaks_s = [event["t_s"] for event in recording.events if event["kind"] in _BREAKS]
+    changes = [event for event in recording.events if event["kind"] in _IS_FLAGGED_AFTER]
+    flags = np.array([False, *(_IS_FLAGGED_AFTER[event["kind"]] for event in changes)])
+    return len(poses), {
+        "viewer": viewing["viewer"],
+        "input": viewing["input"],
+        "t_s": t_s,
+        "display_t_s": poses["display_t_s"],
+        "yaw_deg": yaw_deg,
+        "pitch_deg": pitch_deg,
+        "roll_deg": roll_deg,
+        "x_px": x_px,
+        "y_px": y_px,
+        "span": np.searchsorted(breaks_s, t_s, side="right"),
+        "flagged": flags[np.searchsorted([event["t_s"] for event in changes], t_s, side="right")],
+        **dict(zip(("qx", "qy", "qz", "qw"), poses["quaternion"].T, strict=True)),
+        **dict(zip(("x_m", "y_m", "z_m"), poses["position_m"].T, strict=True)),
+    }
+
+
+def _events(recording: Recording) -> tuple[int, dict[str, Any]]:
+    events = recording.events
+    columns = {name: [event[name] for event in events] for name in ("t_s", "kind")}
+    return len(events), {**columns, "detail": [json.dumps(event["detail"]) for event in events]}
+
+
+def _tiles(recording: Recording) -> tuple[int, dict[str, Any]]:
+    pyramid = Pyramid(tuple(Level(**level) for level in recording.viewing["levels"]))
+    shown = recording.shown[recording.shown["tile"] < pyramid.first_tiles[-1]]
+    level, face, row, column = pyramid.locate(shown["tile"])
+    across = np.array([each.across for each in pyramid.levels])[level]
+    yaw_deg, pitch_deg = angles.to_angles(face_to_direction(face, (column + 0.5) / across, (row + 0.5) / across))
+    return len(shown), {
+        "t_s": shown["t_s"],
+        "eye": "both",
+        "level": level,
+        "face": face,
+        "column": column,
+        "row": row,
+        "yaw_deg": yaw_deg,
+        "pitch_deg": pitch_deg,
+        "pixels_per_deg": np.array([each.pixels_per_deg for each in pyramid.levels])[level],
+    }
+
+
+SHEETS = {
+    "viewings": Sheet(
+        _schema(
+            ("viewing scene viewer input", pa.string()),
+            ("started_at received_at", _MOMENT),
+            ("duration_s", pa.float64()),
+            ("poses missing_batches width height", pa.int64()),
+            ("consent device frusta rotation forecaster policy scene_id pack_id", pa.string()),
+        ),
+        _viewings,
+    ),
+    "poses": Sheet(
+        _schema(
+            ("scene viewer", pa.string()),
+            ("t_s yaw_deg pitch_deg roll_deg", pa.float64()),
+            ("viewing input", pa.string()),
+            ("span", pa.int64()),
+            ("flagged", pa.bool_()),
+            ("display_t_s x_px y_px", pa.float64()),
+            ("qx qy qz qw x_m y_m z_m", pa.float32()),
+        ),
+        _poses,
+    ),
+    "events": Sheet(_schema(("viewing", pa.string()), ("t_s", pa.float64()), ("kind detail", pa.string())), _events),
+    "tiles": Sheet(
+        _schema(
+            ("viewing", pa.string()),
+            ("t_s", pa.float64()),
+            ("eye", pa.string()),
+            ("level face column row", pa.int64()),
+            ("yaw_deg pitch_deg pixels_per_deg", pa.float64()),
+        ),
+        _tiles,
+    ),
+}

@@ -1,0 +1,95 @@
+"""One connection's rate and round trip, from its acknowledgements, and how much may be in flight on it."""
+
+from collections import deque
+from typing import NamedTuple
+
+FIRST_WINDOW_BYTES = 96_000
+MOST_WINDOW_BYTES = 2_000_000
+# A page acknowledges between frames, and Wi-Fi delivers in bursts, so a shorter trip cannot be counted on.
+SHORTEST_ROUND_TRIP_S = 0.02
+PEAK_MEMORY_ROUND_TRIPS = 10
+BUNDLES_PER_WINDOW = 4
+FEWEST_IN_FLIGHT = 2
+
+
+class _Flight(NamedTuple):
+    size_bytes: int
+    sent_s: float
+    delivered_bytes: int
+    delivered_s: float
+    queued_behind: int
+    starved: bool
+
+
+class Link:
+    """Bundles arrive in the order that they were sent, so each acknowledgement is for the oldest one in flight."""
+
+    def __init__(self) -> None:
+        self.peak_bytes_per_s = 0.0
+        self.least_round_trip_s = 0.0
+        self.window_bytes = float(FIRST_WINDOW_BYTES)
+        self.in_flight_bytes = 0
+        self._flights: deque[_Flight] = deque()
+        self._peaks: deque[tuple[float, float]] = deque()
+        self._delivered_bytes = 0
+        self._delivered_s = 0.0
+        self._starved_until_bytes = -1
+
+    @property
+    def bundle_bytes(self) -> float:
+        """How much to put in one message. Larger ones cost less to handle, but none of it shows until all arrives."""
+        return self.window_bytes / BUNDLES_PER_WINDOW
+
+    @property
+    def lead_s(self) -> float:
+        """The time from a pose leaving the page to a tile chosen for it arriving there, when the window is full."""
+        return 2 * self.least_round_trip_s
+
+    def has_room(self) -> bool:
+        return self.in_flight_bytes < self.window_bytes or len(self._flights) < FEWEST_IN_FLIGHT
+
+    def send(self, size_bytes: int, now_s: float) -> None:
+        if not self._flights:
+            self._delivered_s = now_s
+        starved = self._delivered_bytes <= self._starved_until_bytes
+        self._flights.append(
+            _Flight(size_bytes, now_s, self._delivered_bytes, self._delivered_s, len(self._flights), starved)
+        )
+        self.in_flight_bytes += size_bytes
+
+    def rest(self) -> None:
+        """Notes that there was room but nothing to send, so that the next rates measured may be below the link's."""
+        self._starved_until_bytes = self._delivered_bytes + self.in_flight_bytes
+
+    def acknowledge(self, now_s: float) -> None:
+        flight = self._flights.popleft()
+        self.in_flight_bytes -= flight.size_bytes
+        self._delivered_bytes += flight.size_bytes
+        self._delivered_s = now_s
+
+        round_trip_s = max(now_s - flight.sent_s, SHORTEST_ROUND_TRIP_S)
+        if not self.least_round_trip_s or round_trip_s < self.least_round_trip_s:
+            self.least_round_trip_s = round_trip_s
+        elif flight.queued_behind < FEWEST_IN_FLIGHT:
+            # This one hardly waited in our own queue, so the path itself has become slower. One stall proves little.
+            self.least_round_trip_s = min(round_trip_s, 1.1 * self.least_round_trip_s)
+
+        rate = (self._delivered_bytes - flight.delivered_bytes) / max(now_s - flight.delivered_s, 1e-3)
+        if rate > self.peak_bytes_per_s or not flight.starved:
+            self._remember(rate, now_s)
+
+        # A sent tile cannot be recalled, so queue little: one round trip fills the link, a second probes for more.
+        window_bytes = 2 * self.peak_bytes_per_s * self.least_round_trip_s
+        if self._delivered_bytes < FIRST_WINDOW_BYTES:
+            # Until a whole window has crossed, the rate is only a lower bound.
+            window_bytes = max(window_bytes, FIRST_WINDOW_BYTES - self._delivered_bytes)
+        self.window_bytes = min(window_bytes, MOST_WINDOW_BYTES)
+
+    def _remember(self, bytes_per_s: float, now_s: float) -> None:
+        peaks = self._peaks
+        while peaks and peaks[-1][1] <= bytes_per_s:
+            peaks.pop()
+        peaks.append((now_s, bytes_per_s))
+        while peaks[0][0] < now_s - PEAK_MEMORY_ROUND_TRIPS * self.least_round_trip_s:
+            peaks.popleft()
+        self.peak_bytes_per_s = peaks[0][1]

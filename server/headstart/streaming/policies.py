@@ -1,0 +1,46 @@
+"""Policies: the order in which tiles are sent."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from headstart.arrays import Floats
+from headstart.forecast.interface import HORIZONS_S
+from headstart.streaming.link import Link
+from headstart.streaming.outlook import Outlook
+
+# What is needed much later can be sent later, on a better forecast.
+PATIENCE_S = 0.5
+_HORIZON_EDGES_S = np.concatenate([[0], (HORIZONS_S[1:] + HORIZONS_S[:-1]) / 2, [np.inf]])
+
+
+class Policy(ABC):
+    name: str
+
+    def horizon_weights(self, link: Link) -> Floats:
+        """How much each of the forecast's horizons counts. They sum to 1."""
+        later = np.exp(np.minimum(link.lead_s - _HORIZON_EDGES_S, 0) / PATIENCE_S)
+        return later[:-1] - later[1:]
+
+    @abstractmethod
+    def priorities(self, outlook: Outlook) -> Floats:
+        """One number for each tile. The highest goes first, and those at 0 or below are not sent."""
+
+
+class GainPerByte(Policy):
+    name = "default"
+
+    def priorities(self, outlook: Outlook) -> Floats:
+        return outlook.gains() / outlook.sizes
+
+
+class DataSaver(GainPerByte):
+    """Sends only the tiles that are likely to be seen soon, and leaves the link idle otherwise."""
+
+    name = "data-saver"
+
+    def __init__(self, least_chance: float = 0.1) -> None:
+        self._least_chance = least_chance
+
+    def priorities(self, outlook: Outlook) -> Floats:
+        return super().priorities(outlook) * (outlook.chances() >= self._least_chance)

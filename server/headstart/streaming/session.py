@@ -1,0 +1,136 @@
+"""One viewer in one scene: poses and acknowledgements in, tiles to send out.
+
+There is no socket and no clock here. Whoever drives a session passes the time in, and repeats:
+
+1. `observe` each batch of poses, and `link.acknowledge` each bundle that has arrived;
+2. `steer` the sessions that want a forecast, all in one call;
+3. send every bundle that `next_bundle` gives.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from headstart.arrays import Floats
+from headstart.forecast.interface import Forecaster
+from headstart.panoramas.pack import Pack
+from headstart.sphere.angles import to_direction
+from headstart.sphere.viewport import Viewport
+from headstart.streaming import visibility
+from headstart.streaming.detail import detail_of
+from headstart.streaming.display import Display, needs
+from headstart.streaming.link import Link
+from headstart.streaming.outlook import Outlook
+from headstart.streaming.policies import Policy
+from headstart.streaming.scheduler import Scheduler
+from headstart.streaming.slots import Slots
+from headstart.streaming.trail import Look, Trail
+
+Bundle = list[tuple[int, int]]
+"""Tiles that travel in one message, each with the slot that it goes into."""
+
+# A forecast stands until the head has moved this far or it is this old.
+FORECAST_MOVE_DEG = 1.5
+FORECAST_AGE_S = 0.2
+# Nowhere is certain to go unseen, so an idle link fills the whole sphere.
+LEAST_CHANCE = 1e-4
+# Levels above the whole sphere's are sent only this far beyond the view's corners.
+FINER_REACH_DEG = 10.0
+
+
+class ViewerSession:
+    """What one viewer holds, where they look, and what to send them next."""
+
+    def __init__(
+        self, pack: Pack, display: Display, look: Look, tiles_by_slot: Sequence[int], policy: Policy, link: Link
+    ) -> None:
+        self.pack = pack
+        self.policy = policy
+        self.link = link
+        self.trail = Trail(look)
+        self.slots = Slots(len(pack.sizes), tiles_by_slot)
+        self.outlook: Outlook | None = None
+        self._scheduler: Scheduler | None = None
+        self.show_on(display)
+
+    def show_on(self, display: Display) -> None:
+        self.viewport = visibility.rounded(display.viewport)
+        self.needs = needs(display, self.pack.pyramid)
+        self.detail = detail_of(self.pack, self.needs.top_level)
+        self._forecast_at: Look | None = None
+
+    def observe(self, looks: Sequence[Look], restart: bool = False) -> None:
+        if restart:
+            self.trail.restart(looks[0])
+            self._forecast_at = None
+        self.trail.extend(looks)
+
+    def forecast_is_stale(self) -> bool:
+        if self._forecast_at is None:
+            return True
+        (then_s, then_yaw_deg, then_pitch_deg), (t_s, yaw_deg, pitch_deg) = self._forecast_at, self.trail.last
+        moved_deg = math.hypot(yaw_deg - then_yaw_deg, pitch_deg - then_pitch_deg)
+        return moved_deg >= FORECAST_MOVE_DEG or t_s - then_s >= FORECAST_AGE_S
+
+    def wants_forecast(self) -> bool:
+        """Whether a new forecast could change what is sent."""
+        first_tile = self.pack.pyramid.first_tiles[self.needs.top_level]
+        return self.forecast_is_stale() and not self.slots.held[first_tile : self.detail.tile_count].all()
+
+    def next_bundle(self, now_s: float) -> Bundle:
+        """The tiles to send now, in one message. Empty when the window is full or nothing is worth sending."""
+        bundle: Bundle = []
+        if self._scheduler is None or not self.link.has_room():
+            return bundle
+        size_bytes = 0
+        while pick := self._scheduler.pick():
+            bundle.append(pick)
+            size_bytes += int(self.pack.sizes[pick[0]])
+            if size_bytes >= self.link.bundle_bytes:
+                break
+        if bundle:
+            self.link.send(size_bytes, now_s)
+        if not pick:
+            self.link.rest()
+        return bundle
+
+    def expect(self, cell_chances: Floats) -> None:
+        """Takes a forecast, as the chance that each of the detail's cells is in view."""
+        self._forecast_at = _, yaw_deg, pitch_deg = self.trail.last
+        self.outlook = Outlook(
+            self.detail,
+            self.viewport,
+            yaw_deg,
+            pitch_deg,
+            self.needs.whole_level,
+            cell_chances + np.float32(LEAST_CHANCE),
+            self._cell_losses(yaw_deg, pitch_deg),
+            self.slots.held,
+        )
+        self._scheduler = Scheduler(self.policy, self.slots, self.outlook)
+
+    def _cell_losses(self, yaw_deg: float, pitch_deg: float) -> Floats:
+        whole_level, finer_from_deg = self.needs
+        losses = self.detail.losses[whole_level]
+        if finer_from_deg:
+            cosines = np.clip(self.detail.directions @ to_direction(yaw_deg, pitch_deg), -1, 1)
+            off_centre_deg = np.degrees(np.arccos(cosines))
+            near = off_centre_deg <= self.viewport.corner_deg + FINER_REACH_DEG
+            for level, from_deg in enumerate(finer_from_deg, whole_level + 1):
+                losses = losses + self.detail.losses[level] * (near & (off_centre_deg >= from_deg))
+        return losses
+
+
+def steer(sessions: Sequence[ViewerSession], forecaster: Forecaster) -> Floats:
+    """Gives every session a new forecast, from one batched call. Returns where each head may point, on the grid."""
+    forecasts = forecaster.forecast([session.trail.history(session.pack.scene_id) for session in sessions])
+    head_chances = forecasts.blend(np.array([session.policy.horizon_weights(session.link) for session in sessions]))
+    alike: dict[tuple[Viewport, int], list[int]] = defaultdict(list)
+    for index, session in enumerate(sessions):
+        alike[session.viewport, session.detail.across].append(index)
+    for (viewport, across), indices in alike.items():
+        for index, chances in zip(indices, visibility.seen_chances(head_chances[indices], viewport, across), strict=True):
+            sessions[index].expect(chances)
+    return head_chances
