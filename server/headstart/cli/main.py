@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from headstart.cli.prepare import prepare
+from headstart.cli.snapshot import snapshot
 from headstart.errors import InputError
 
 
@@ -25,3 +27,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="headstart")
 def main() -> None:
     """A 360° panorama server that knows where you will look next."""
+
+
+main.add_command(prepare)
+main.add_command(snapshot)

@@ -1,0 +1,70 @@
+"""`headstart prepare`: make tiles ahead of time."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from headstart.cli.options import data_option, json_option
+from headstart.errors import InputError
+
+if TYPE_CHECKING:
+    from headstart.panoramas.pack import Pack
+    from headstart.panoramas.shelf import TileShelf
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@data_option
+@json_option
+def prepare(paths: tuple[Path, ...], data: Path, as_json: bool) -> None:
+    """Make the tiles of panoramas ahead of time.
+
+    Each PATH is an equirectangular JPEG, PNG, WebP or TIFF, or a folder of them. A picture that cannot be used is
+    reported, the others are still tiled, and the exit code is 1.
+    """
+    from headstart.panoramas.shelf import TileShelf
+    from headstart.panoramas.sources import find_pictures
+
+    shelf = TileShelf(data)
+    rows: list[dict[str, Any]] = []
+    for picture in find_pictures(paths):
+        try:
+            cached = shelf.cached(picture)
+            pack = cached or prepare_with_bar(shelf, picture)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            rows.append({"path": str(picture), "error": str(error)})
+            continue
+        rows.append({"path": str(picture), "reused": cached is not None, **_figures(pack)})
+        if not as_json:
+            click.echo(
+                f"{click.format_filename(picture)}: {pack.width} x {pack.height}, {len(pack.sizes)} tiles, "
+                f"{pack.sizes.sum() / 1e6:.1f} MB{', already prepared' if cached else ''}"
+            )
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    if any("error" in row for row in rows):
+        raise SystemExit(1)
+
+
+def prepare_with_bar(shelf: "TileShelf", picture: Path) -> "Pack":
+    from tqdm import tqdm
+
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with tqdm(desc=click.format_filename(picture.name), total=100, bar_format=layout, leave=False, delay=0.5) as bar:
+        return shelf.prepare(picture, lambda share: bar.update(int(100 * share) - bar.n))
+
+
+def _figures(pack: "Pack") -> dict[str, Any]:
+    first_tiles = pack.pyramid.first_tiles
+    levels = [
+        {
+            "pixels_per_deg": level.pixels_per_deg,
+            "tiles": level.tile_count,
+            "bytes": int(pack.sizes[first_tiles[index] : first_tiles[index + 1]].sum()),
+        }
+        for index, level in enumerate(pack.pyramid.levels)
+    ]
+    return {"scene": pack.scene_id, "pack": pack.id, "width": pack.width, "height": pack.height, "levels": levels}

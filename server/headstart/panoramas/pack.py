@@ -1,0 +1,81 @@
+"""A pack: one immutable file with all of a scene's tiles.
+
+    signature | length of the contents (4 bytes, little-endian) | contents (MessagePack) | tiles | thumbnail
+
+A pack's id, which is also its file's name, is the digest of those bytes.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from headstart.arrays import Floats, Ints
+from headstart.panoramas.pyramid import Level, Pyramid
+
+# Raise the number when tiles should be made afresh.
+SIGNATURE = b"headstart pack 1\n"
+_LENGTH_BYTES = 4
+
+
+class _Contents(msgspec.Struct):
+    scene_id: str
+    width: int
+    height: int
+    levels: tuple[Level, ...]
+    file_sizes: list[int]
+    errors: bytes
+
+
+class ForeignPackError(ValueError):
+    """The pack was made by a release with another format."""
+
+
+class Pack:
+    """Holds no open file, so any number of packs can be in use."""
+
+    def __init__(self, path: Path) -> None:
+        with path.open("rb") as file:
+            if file.read(len(SIGNATURE)) != SIGNATURE:
+                raise ForeignPackError(path)
+            length = int.from_bytes(file.read(_LENGTH_BYTES), "little")
+            contents = msgspec.msgpack.decode(file.read(length), type=_Contents)
+            self._offsets: list[int] = np.cumsum([file.tell(), *contents.file_sizes]).tolist()
+        self.path = path
+        self.id = path.stem
+        self.scene_id = contents.scene_id
+        self.width, self.height = contents.width, contents.height
+        self.pyramid = Pyramid(contents.levels)
+        self.sizes: Ints = np.array(contents.file_sizes[:-1])
+        """The bytes of each tile."""
+        self.errors: Floats = np.frombuffer(contents.errors, "<f4").reshape(self.pyramid.headset_level + 1, -1)
+        """[level, cell]: the mean squared error of showing that level in a cell of the headset level."""
+
+    def tile(self, number: int) -> bytes:
+        """An image file of its level's media type, gutters included."""
+        if not 0 <= number < len(self.sizes):
+            raise IndexError(f"There is no tile {number}")
+        return self._read(number)
+
+    def thumbnail(self) -> bytes:
+        """A JPEG of the view ahead."""
+        return self._read(len(self.sizes))
+
+    def _read(self, index: int) -> bytes:
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(self._offsets[index])
+            return file.read(self._offsets[index + 1] - self._offsets[index])
+
+
+def pack_parts(
+    scene_id: str, width: int, height: int, pyramid: Pyramid, tiles: Sequence[bytes], errors: Floats, thumbnail: bytes
+) -> list[bytes]:
+    """The pieces of a pack's file, in order."""
+    files = [*tiles, thumbnail]
+    contents = msgspec.msgpack.encode(
+        _Contents(
+            scene_id, width, height, pyramid.levels, [len(file) for file in files], errors.astype("<f4").tobytes()
+        )
+    )
+    return [SIGNATURE, len(contents).to_bytes(_LENGTH_BYTES, "little"), contents, *files]

@@ -1,0 +1,140 @@
+"""Where packs are kept, and how a picture finds its own.
+
+    tiles/<scene id>/<pack id>.pack
+    tiles/digests/<digest of a path>      that file's digest, so that a restart need not read it again
+
+Nothing is locked. A file appears whole, by a rename, or not at all, and two processes that tile the same picture
+write the same bytes under the same name.
+"""
+
+import hashlib
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from headstart.errors import InputError
+from headstart.panoramas.pack import ForeignPackError, Pack
+
+# How the picture lies on the sphere. Part of a scene's identity: recordings depend on it.
+_MAPPING = "equirectangular, whole sphere, mono, as oriented by EXIF"
+_ID_DIGITS = 32
+# File times are this coarse at worst, so a younger file may change again and keep its stamp.
+_SETTLED_S = 2.0
+# No write takes this long, so its process was killed.
+_ABANDONED_S = 600.0
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A file's digest, and the stamp that the file had just before it was read."""
+
+    path: Path
+    stamp: str
+    digest: str
+    worth_noting: bool
+
+
+class TileShelf:
+    def __init__(self, data_dir: Path) -> None:
+        self._folder = data_dir / "tiles"
+
+    def cached(self, picture: Path) -> Pack | None:
+        """The picture's pack, if a sound one is there. Never decodes or tiles."""
+        try:
+            return self._find(self._read(picture))
+        except OSError:
+            return None
+
+    def prepare(self, picture: Path, progress: Callable[[float], None] | None = None) -> Pack:
+        """The picture's pack, made if need be. `progress` gets 0 to 1, and may raise to stop the work."""
+        report = progress or (lambda _: None)
+        try:
+            reading = self._read(picture)
+        except OSError as error:
+            raise InputError(f"{picture} cannot be read: {error.strerror}. Check its path and permissions.") from error
+        pack = self._find(reading)
+        if pack:
+            report(1.0)
+        return pack or self._make(reading, report)
+
+    def _find(self, picture: _Reading) -> Pack | None:
+        for path in sorted((self._folder / _scene_id(picture)).glob("*.pack")):
+            with suppress(ForeignPackError, FileNotFoundError):
+                reading = self._read(path)
+                if reading.digest[:_ID_DIGITS] == path.stem:
+                    pack = Pack(path)
+                    self._note(picture)
+                    self._note(reading)
+                    return pack
+        return None
+
+    def _make(self, picture: _Reading, progress: Callable[[float], None]) -> Pack:
+        # The image libraries are slow to load, and a restart with every pack on the shelf needs none of them.
+        from headstart.panoramas.tiler import make_pack
+
+        parts = make_pack(picture.path, _scene_id(picture), progress)
+        if _stamp(picture.path.stat()) != picture.stamp:
+            raise InputError(f"{picture.path} changed while it was being tiled. Try again once it has been copied.")
+        digest = hashlib.sha256()
+        for part in parts:
+            digest.update(part)
+        path = self._folder / _scene_id(picture) / f"{digest.hexdigest()[:_ID_DIGITS]}.pack"
+        try:
+            _write_whole(path, parts, durably=True)
+        except OSError as error:
+            raise InputError(
+                f"The tiles of {picture.path} cannot be stored in {self._folder}: {error.strerror}. "
+                "Choose another folder with --data."
+            ) from error
+        self._note(picture)
+        return Pack(path)
+
+    def _read(self, path: Path) -> _Reading:
+        status = path.stat()
+        stamp = _stamp(status)
+        with suppress(OSError):
+            noted_stamp, _, digest = self._note_path(path).read_text("ascii", "replace").partition("=")
+            if noted_stamp == stamp and len(digest) == 2 * hashlib.sha256().digest_size:
+                return _Reading(path, stamp, digest, worth_noting=False)
+        settled = time.time() - max(status.st_mtime, status.st_ctime) > _SETTLED_S
+        with path.open("rb") as file:
+            return _Reading(path, stamp, hashlib.file_digest(file, "sha256").hexdigest(), worth_noting=settled)
+
+    def _note(self, reading: _Reading) -> None:
+        if reading.worth_noting:
+            with suppress(OSError):  # a read-only shelf still serves
+                note = f"{reading.stamp}={reading.digest}".encode()
+                _write_whole(self._note_path(reading.path), [note], durably=False)
+
+    def _note_path(self, path: Path) -> Path:
+        return self._folder / "digests" / hashlib.sha256(bytes(path.resolve())).hexdigest()[:_ID_DIGITS]
+
+
+def _scene_id(picture: _Reading) -> str:
+    return hashlib.sha256(f"{picture.digest} {_MAPPING}".encode()).hexdigest()[:_ID_DIGITS]
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _write_whole(path: Path, parts: Iterable[bytes], *, durably: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for other in path.parent.glob("*.partial"):
+        with suppress(FileNotFoundError):
+            if time.time() - other.stat().st_mtime > _ABANDONED_S:
+                other.unlink()
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(parts)
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,124 @@
+"""Turning a picture into a pack's contents, on every core."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from headstart.arrays import Pixels
+from headstart.panoramas import codec, render
+from headstart.panoramas.equirect import Equirect
+from headstart.panoramas.ladder import plan_pyramid
+from headstart.panoramas.pack import pack_parts
+from headstart.panoramas.picture import read_picture
+from headstart.panoramas.pyramid import Pyramid
+from headstart.panoramas.resample import cut_tiles
+from headstart.sphere.cube import FACES
+
+_BASE_QUALITY = 40
+_MIDDLE_QUALITY = 50
+_HEADSET_QUALITY = 72
+_ZOOM_QUALITY = 80
+_THUMBNAIL_QUALITY = 80
+_THUMBNAIL_PX = (640, 360)
+_THUMBNAIL_FOV_DEG = 100.0
+# Errors are estimated at this many points along each edge of a cell.
+_PROBES_ACROSS = 37
+_READING_SHARE = 0.1
+_WORKER_NICENESS = 10
+# Each worker costs memory, and beyond this they queue for the interpreter.
+_MAX_WORKERS = 16
+
+
+def make_pack(picture: Path, scene_id: str, progress: Callable[[float], None]) -> list[bytes]:
+    """The pieces of the picture's pack. `progress` is called on this thread, and may raise to stop the work."""
+    sphere = read_picture(picture, lambda share: progress(_READING_SHARE * share))
+    width, height = sphere.width, sphere.height
+    pyramid = plan_pyramid(width)
+    workers = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS), "tiler", _give_way)
+    try:
+        tiling = _Tiling(pyramid, workers, lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share))
+        for level in reversed(range(len(pyramid.levels))):
+            if level < pyramid.headset_level:
+                sphere = sphere.reduced(round(360 * pyramid.levels[level].pixels_per_deg))
+            tiling.cut_level(sphere, level)
+    finally:
+        workers.shutdown(cancel_futures=True)
+    return pack_parts(scene_id, width, height, pyramid, tiling.tiles, tiling.errors, _thumbnail(pyramid, tiling.tiles))
+
+
+def _give_way() -> None:
+    """Viewers come before tiling. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        thread = threading.get_native_id()
+        os.setpriority(os.PRIO_PROCESS, thread, max(_WORKER_NICENESS, os.getpriority(os.PRIO_PROCESS, thread)))
+
+
+class _Tiling:
+    """The tiles and errors so far. Levels come finest first, as the coarser ones are judged against the headset's."""
+
+    def __init__(self, pyramid: Pyramid, workers: Executor, progress: Callable[[float], None]) -> None:
+        self._pyramid, self._workers, self._progress = pyramid, workers, progress
+        self._cells_across = pyramid.levels[pyramid.headset_level].across
+        probes_across = self._cells_across * _PROBES_ACROSS
+        self._full_detail = np.empty((FACES, probes_across, probes_across, 3), np.uint8)
+        self._errors = np.zeros((pyramid.headset_level + 1, FACES, self._cells_across, self._cells_across))
+        self._tiles_done = 0
+        self.errors = self._errors.reshape(len(self._errors), -1)
+        self.tiles = [b""] * int(pyramid.first_tiles[-1])
+
+    def cut_level(self, sphere: Equirect, level: int) -> None:
+        for _ in self._workers.map(sphere.smooth_rows, sphere.polar_bands()):
+            self._report()
+        sphere.join_poles()
+        across = self._pyramid.levels[level].across
+        for _ in self._workers.map(partial(self._cut, sphere, level), np.ndindex(across, across)):
+            self._tiles_done += FACES
+            self._report()
+
+    def _report(self) -> None:
+        self._progress(self._tiles_done / len(self.tiles))
+
+    def _cut(self, sphere: Equirect, level: int, place: tuple[int, ...]) -> None:
+        row, column = place
+        shape, headset_level = self._pyramid.levels[level], self._pyramid.headset_level
+        kernel = cv2.INTER_LANCZOS4 if level == headset_level else cv2.INTER_CUBIC
+        for face, pixels in enumerate(cut_tiles(sphere, shape, row, column, kernel)):
+            if level > headset_level:
+                file = codec.encode_jpeg(pixels, _ZOOM_QUALITY)
+            elif level == headset_level:
+                file = codec.encode_avif(pixels, _HEADSET_QUALITY)
+                self._probe(pixels, level, face, row, column)
+            else:
+                file = codec.encode_avif(pixels, _MIDDLE_QUALITY if level else _BASE_QUALITY)
+                self._probe(codec.decode(file), level, face, row, column)
+            self.tiles[self._pyramid.first_tiles[level] + (face * shape.across + row) * shape.across + column] = file
+
+    def _probe(self, pixels: Pixels, level: int, face: int, row: int, column: int) -> None:
+        """Keep samples of a headset tile, or compare a coarser tile with those that it covers."""
+        shape = self._pyramid.levels[level]
+        cells = self._cells_across // shape.across
+        count = cells * _PROBES_ACROSS
+        along_px = (np.arange(count, dtype=np.float32) + 0.5) * (shape.tile_px / count)
+        shown = render.sample_tile(pixels, *np.meshgrid(along_px, along_px))
+        full_detail = self._full_detail[face, row * count :, column * count :][:count, :count]
+        if level == self._pyramid.headset_level:
+            full_detail[:] = shown
+        else:
+            squares = np.square(shown.astype(np.float32) - full_detail).reshape(cells, _PROBES_ACROSS, cells, -1)
+            self._errors[level, face, row * cells :, column * cells :][:cells, :cells] = squares.mean(axis=(1, 3))
+
+
+def _thumbnail(pyramid: Pyramid, tiles: list[bytes]) -> bytes:
+    width, height = _THUMBNAIL_PX
+    # Drawn at twice the size from a level that dense, which hides the middle levels' thrift.
+    directions = render.view_directions(0, 0, _THUMBNAIL_FOV_DEG, 2 * width, 2 * height)
+    view = render.draw(pyramid, tiles.__getitem__, render.level_for(pyramid, _THUMBNAIL_FOV_DEG, 2 * width), directions)
+    small = np.asarray(cv2.resize(view, _THUMBNAIL_PX, interpolation=cv2.INTER_AREA), np.uint8)
+    return codec.encode_jpeg(small, _THUMBNAIL_QUALITY)
