@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
+from headstart.cli.evaluate import evaluate
 from headstart.cli.prepare import prepare
 from headstart.cli.snapshot import snapshot
+from headstart.cli.train import train
 from headstart.errors import InputError
 
 
@@ -31,3 +33,5 @@ def main() -> None:
 
 main.add_command(prepare)
 main.add_command(snapshot)
+main.add_command(evaluate)
+main.add_command(train)

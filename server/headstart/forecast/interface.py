@@ -43,7 +43,7 @@ class Forecasts(ABC):
 
     @abstractmethod
     def directions(self) -> tuple[Floats, Floats]:
-        """The best single guess of yaw and of pitch, each [viewer, horizon]. Yaw goes on from the history, unwrapped."""
+        """The best guess of yaw and of pitch, each [viewer, horizon]. Yaw goes on from the history, unwrapped."""
 
     @abstractmethod
     def sample(self, viewer: int, horizon: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -10,11 +10,12 @@ import numpy as np
 from headstart.arrays import Floats
 from headstart.forecast.interface import Forecasts
 from headstart.sphere.angles import wrap_deg
-from headstart.sphere.grid import PITCH_EDGES_DEG, YAW_EDGES_DEG
+from headstart.sphere.grid import COLUMNS, PITCH_EDGES_DEG, ROWS, YAW_EDGES_DEG
 
 FIELDS = ("weight", "turn_deg", "pitch_deg", "yaw_scale_deg", "pitch_scale_deg")
 """The last axis of a mixture. A turn is a yaw less the history's last yaw."""
 
+_VIEWERS_IN_CACHE = 16  # Blending thousands in one go is several times slower for each.
 _YAW_EDGES_TURNS = (YAW_EDGES_DEG / 360).astype(np.float32)
 _PITCH_EDGES_DEG = PITCH_EDGES_DEG.astype(np.float32)
 
@@ -28,14 +29,17 @@ class MixtureForecasts(Forecasts):
         self._mixture = mixture
 
     def probabilities(self) -> Floats:
-        rows, columns = self._masses(self._mixture[..., 0])
+        rows, columns = self._masses(slice(None), np.float32(1.0))
         return rows.transpose(1, 2, 0, 3) @ columns.transpose(1, 2, 3, 0)
 
     def blend(self, weights: Floats) -> Floats:
-        viewers, horizons, components, _ = self._mixture.shape
-        rows, columns = self._masses(self._mixture[..., 0] * np.asarray(weights, dtype=np.float32)[..., None])
-        rows, columns = (masses.reshape(len(masses), viewers, horizons * components) for masses in (rows, columns))
-        return rows.transpose(1, 0, 2) @ columns.transpose(1, 2, 0)
+        weights = np.asarray(weights, dtype=np.float32)[..., None]
+        blended = np.empty((len(self._mixture), ROWS, COLUMNS), dtype=np.float32)
+        for first in range(0, len(blended), _VIEWERS_IN_CACHE):
+            viewers = slice(first, first + _VIEWERS_IN_CACHE)
+            rows, columns = (mass.reshape(*mass.shape[:2], -1) for mass in self._masses(viewers, weights[viewers]))
+            np.matmul(rows.transpose(1, 0, 2), columns.transpose(1, 2, 0), out=blended[viewers])
+        return blended
 
     def directions(self) -> tuple[Floats, Floats]:
         return self._last_yaw_deg[:, None] + self._best_deg[..., 0], self._best_deg[..., 1].astype(np.float64)
@@ -49,20 +53,22 @@ class MixtureForecasts(Forecasts):
             pitch_deg + _draw_logistic(pitch_scale_deg, -90.0 - pitch_deg, 90.0 - pitch_deg, rng),
         )
 
-    def _masses(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Each component's weighted mass in every row, and its mass in every column, as [cell, *weights.shape].
+    def _masses(self, viewers: slice, factors: Floats | np.float32) -> tuple[Floats, Floats]:
+        """Each component's weighted mass in each row, and mass in each column, as [cell, viewer, horizon, component].
 
         Cells come first and the work is in place, so that numpy runs long, contiguous loops.
         """
-        _, turn_deg, pitch_deg, yaw_scale_deg, pitch_scale_deg = self._mixture.transpose(3, 0, 1, 2).copy()
+        weight, turn_deg, pitch_deg, yaw_scale_deg, pitch_scale_deg = (
+            self._mixture[viewers].transpose(3, 0, 1, 2).copy()
+        )
 
         above = np.subtract.outer(_PITCH_EDGES_DEG, pitch_deg)
         above *= 0.5 / pitch_scale_deg
         np.tanh(above, out=above)
         rows = above[:-1] - above[1:]
-        rows *= weights / (above[0] - above[-1])
+        rows *= weight * factors / (above[0] - above[-1])
 
-        centre_turns = (turn_deg + (self._last_yaw_deg % 360).astype(np.float32)[:, None, None]) / 360
+        centre_turns = (turn_deg + (self._last_yaw_deg[viewers] % 360).astype(np.float32)[:, None, None]) / 360
         steepness = 180 / yaw_scale_deg
         left = np.subtract.outer(_YAW_EDGES_TURNS, centre_turns)
         whole_turns = np.rint(left)

@@ -1,0 +1,100 @@
+"""`headstart evaluate`: how good the models are."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from headstart.cli.options import json_option
+from headstart.cli.trace_options import input_option, traces_argument
+from headstart.errors import InputError
+
+if TYPE_CHECKING:
+    from headstart.evaluation.forecast import Score
+    from headstart.recordings.splits import Part
+
+_PRINTED_HORIZONS_S = (0.2, 0.4, 1.0, 2.0, 3.0, 5.0)
+
+
+@click.group()
+def evaluate() -> None:
+    """Score models on real data."""
+
+
+@evaluate.command()
+@traces_argument
+@click.option(
+    "--forecaster",
+    "names",
+    metavar="NAME|FILE",
+    multiple=True,
+    default=("default", "no-motion", "constant-velocity"),
+    help="A forecaster's name, or an ONNX file. May be repeated.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["test", "validation", "train", "all"]),
+    default="test",
+    help="Which part of the traces. With no splits.json beside them, the test part is all of them.",
+)
+@input_option
+@json_option
+def forecast(
+    sources: tuple[Path, ...], names: tuple[str, ...], split: "Part", inputs: tuple[str, ...], as_json: bool
+) -> None:
+    """Compare viewport forecasters on head traces.
+
+    TRACES are Parquet or CSV tables, folders of them, or data folders with recordings. Forecasts start every 0.2 s,
+    from 1 s into a trace until 5 s before its end. The error is the mean great-circle angle from the best guess to
+    the truth. Brackets are 95% intervals, bootstrapped over viewers; the ratio's is paired.
+    """
+    from headstart.evaluation.forecast import score_set, starts
+    from headstart.forecast.loading import load_forecaster
+    from headstart.recordings.splits import load_parts
+
+    forecasters = {name: load_forecaster(name) for name in names}
+    rows: list[dict[str, Any]] = []
+    for set_name, selected, rule in load_parts(sources, [split], inputs)[split]:
+        traces = [trace for trace in selected if len(starts(trace))]
+        if not traces:
+            click.echo(f"{set_name}: none of {len(selected)} traces lasts 6 s ({rule}).", err=True)
+            continue
+        scores = score_set(traces, forecasters)
+        about = {"split": rule, "traces": len(traces), "viewers": len({trace.viewer for trace in traces})}
+        rows += [{**_flatten(score), "version": forecasters[score.forecaster].version, **about} for score in scores]
+        if not as_json:
+            notes = "" if traces[0].has_pitch else "; yaw only"
+            if len(selected) > len(traces):
+                notes += f"; left out as shorter than 6 s: {len(selected) - len(traces)}"
+            click.echo(f"{set_name}: {rule}; traces: {len(traces)}; viewers: {about['viewers']}{notes}")
+            click.echo(_table(scores) + "\n")
+    if not rows:
+        raise InputError(
+            f"{', '.join(map(str, sources))}: nothing to score, as a trace must last 6 s and be in the {split} split. "
+            "Give longer traces, or another --split."
+        )
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+
+
+def _flatten(score: "Score") -> dict[str, Any]:
+    row = {"set": score.set_name, "forecaster": score.forecaster, "horizon_s": score.horizon_s}
+    for name in ("error_deg", "ratio_to_no_motion", "inside_50", "inside_90"):
+        value, *ends = getattr(score, name)
+        row |= {name: value, f"{name}_interval": ends}
+    return {**row, "forecasts": score.forecasts}
+
+
+def _table(scores: Sequence["Score"]) -> str:
+    lines = [("horizon", "forecaster", "error (deg)", "ratio to no-motion", "in 50% region", "in 90% region")]
+    for score in sorted(scores, key=lambda score: score.horizon_s):
+        if score.horizon_s in _PRINTED_HORIZONS_S:
+            inside_50, inside_90 = (
+                "-" if share.value is None else f"{share.value:.0%}" for share in (score.inside_50, score.inside_90)
+            )
+            error, ratio = score.error_deg.text(1), score.ratio_to_no_motion.text(3)
+            lines.append((f"{score.horizon_s:g} s", score.forecaster, error, ratio, inside_50, inside_90))
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,0 +1,17 @@
+"""How commands that read head traces are told which."""
+
+from pathlib import Path
+
+import click
+
+traces_argument = click.argument(
+    "sources", metavar="TRACES...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+input_option = click.option(
+    "--input",
+    "inputs",
+    type=click.Choice(["headset", "phone", "mouse", "simulated"]),
+    multiple=True,
+    callback=lambda _context, _option, kinds: tuple(dict.fromkeys(["headset", *kinds])),
+    help="Use recordings made with this input too, besides real headsets. May be repeated.",
+)

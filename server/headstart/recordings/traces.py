@@ -1,0 +1,166 @@
+"""Head traces, out of tables or the product's own recordings."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from headstart.arrays import Floats
+from headstart.errors import InputError
+from headstart.recordings.tables import SUFFIXES, Columns, MissingColumnsError, read_table, typed
+
+_REQUIRED: Columns = {"scene": str, "viewer": str, "t_s": float, "yaw_deg": float, "pitch_deg": float}
+_OPTIONAL: Columns = {"viewing": str, "span": str, "input": str, "flagged": bool}
+_STORE = "recordings.sqlite"
+
+YAW_ONLY_SETS = frozenset({"nasrabadi19"})
+"""Public sets whose pitch is known to be unreliable. Only their yaw is learned and scored."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One stretch of one viewer in one scene, in float64, with time strictly increasing and yaw unwrapped."""
+
+    set_name: str
+    scene: str
+    viewer: str
+    t_s: Floats
+    yaw_deg: Floats
+    pitch_deg: Floats
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.t_s[-1] - self.t_s[0])
+
+    @property
+    def has_pitch(self) -> bool:
+        return self.set_name not in YAW_ONLY_SETS
+
+
+def load_traces(source: Path, inputs: Collection[str] = ("headset",)) -> list[Trace]:
+    """The traces in a table, a folder of tables, or a data folder of recordings: at least one, in a fixed order.
+
+    Where there is an `input` column, only rows with one of `inputs` count. A set is named after its file.
+    """
+    if not source.exists():
+        raise InputError(f"{source} does not exist. Give a table of traces, a folder of them, or a data folder.")
+    tables = _tables(source)
+    traces = [trace for path, table in tables.items() for trace in _traces(path, _usable_rows(table, inputs))]
+    if traces:
+        return traces
+    found = {kind for table in tables.values() if "input" in table.column_names for kind in _kinds(table).unique()}
+    if others := sorted({kind.as_py() for kind in found} - {"", *inputs}):
+        raise InputError(
+            f"{source} has no usable poses from a {' or '.join(inputs)} input, but has some from: {', '.join(others)}. "
+            f"To use those, add {' '.join(f'--input {kind}' for kind in others)}."
+        )
+    raise InputError(f"{source} holds no poses, or only flagged ones. Record a viewing first, or give other traces.")
+
+
+def _tables(source: Path) -> dict[Path, pa.Table]:
+    store = source if source.name == _STORE else source / _STORE
+    if store.is_file():
+        # Only the store needs SQLAlchemy, which is slow to import.
+        from headstart.recordings.export import pose_table
+
+        return {store: typed(pose_table(store.parent, None), {**_REQUIRED, **_OPTIONAL}, store)}
+    if not source.is_dir():
+        return {source: read_table(source, _REQUIRED, _OPTIONAL)}
+
+    paths = [path for path in sorted(source.iterdir()) if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    tables, refusals = {}, []
+    for path in paths:
+        if path.suffix != ".parquet" and path.with_suffix(".parquet") in paths:
+            continue  # An export holds each table in both formats.
+        try:
+            tables[path] = read_table(path, _REQUIRED, _OPTIONAL)
+        except MissingColumnsError as error:
+            refusals.append((path, error))
+    if not tables:
+        if refusals:
+            raise refusals[0][1]
+        raise InputError(f"{source} holds no Parquet or CSV table and no {_STORE}. Give a folder that does.")
+    if refusals:
+        names = ", ".join(path.name for path, _ in refusals)
+        _log.warning("Left out, for want of the columns %s: %s", ", ".join(_REQUIRED), names)
+    return tables
+
+
+def _kinds(table: pa.Table) -> pa.ChunkedArray:
+    return pc.utf8_lower(table["input"])
+
+
+def _usable_rows(table: pa.Table, inputs: Collection[str]) -> pa.Table:
+    if "input" in table.column_names:
+        table = table.filter(pc.is_in(_kinds(table), pa.array(list(inputs), pa.string())))
+    if "flagged" in table.column_names:
+        table = table.filter(pc.invert(table["flagged"]))
+    return table
+
+
+def _traces(path: Path, table: pa.Table) -> list[Trace]:
+    if not table.num_rows:
+        return []
+    keys = [name for name in ("scene", "viewer", "viewing", "span") if name in table.column_names]
+    # Without threads, each group keeps the order of the file.
+    groups = table.group_by(keys, use_threads=False).aggregate(
+        [(name, "list") for name in _REQUIRED if name not in keys]
+    )
+    groups = groups.sort_by([(key, "ascending") for key in keys])
+    t_s, yaw_deg, pitch_deg = (pc.list_flatten(groups[f"{name}_list"]).to_numpy() for name in list(_REQUIRED)[2:])
+    bounds = np.cumsum([0, *pc.list_value_length(groups["t_s_list"]).to_pylist()])
+
+    traces = []
+    for names, (first, end) in zip(groups.select(["scene", "viewer"]).to_pylist(), pairwise(bounds), strict=True):
+        if "viewing" not in keys and not all(names.values()):
+            raise InputError(f"{path} has rows with an empty scene or viewer. Fill in both on every row.")
+        order = first + np.argsort(t_s[first:end], kind="stable")
+        turned_deg = np.unwrap(yaw_deg[order], period=360.0)
+        if (np.diff(order) < 0).any() and _zigzags(turned_deg):
+            raise InputError(
+                f"{path} seems to hold two viewings of scene {names['scene']!r} by viewer {names['viewer']!r}, "
+                "over the same times. Add a column `viewing` that tells them apart."
+            )
+        last = np.diff(t_s[order], append=np.inf) > 0  # Of poses with one time stamp, the last counts.
+        kept = order[last]
+        traces.append(Trace(path.stem, names["scene"], names["viewer"], t_s[kept], turned_deg[last], pitch_deg[kept]))
+
+    if "viewing" not in keys or "input" not in table.column_names:  # Our own recordings have known units.
+        _check_units(path, traces, yaw_deg, pitch_deg)
+    return traces
+
+
+def _zigzags(yaw_deg: Floats) -> bool:
+    """Whether yaw keeps leaping some 10° there and back, as no head does but two shuffled into one do."""
+    leaps_deg = np.diff(yaw_deg)
+    return np.count_nonzero(leaps_deg[1:] * leaps_deg[:-1] < -(10.0**2)) > max(len(yaw_deg) / 4, 5)
+
+
+def _check_units(path: Path, traces: list[Trace], yaw_deg: Floats, pitch_deg: Floats) -> None:
+    if np.abs(pitch_deg).max() > 90.001:
+        raise InputError(
+            f"{path}: pitch_deg reaches {pitch_deg[np.abs(pitch_deg).argmax()]:g}. Pitch runs from -90 (down) to 90 "
+            "(up); convert it, and check that yaw and pitch are not swapped."
+        )
+    steps_s = np.concatenate([np.diff(trace.t_s) for trace in traces])
+    if len(steps_s) and np.median(steps_s) >= 1.0:
+        raise InputError(
+            f"{path}: t_s goes up by {np.median(steps_s):g} from one pose to the next, which looks like milliseconds "
+            "or frame numbers. Give seconds, with more than one pose a second."
+        )
+    small_yaw, small_pitch = np.abs(yaw_deg).max() <= 2 * np.pi + 0.01, np.abs(pitch_deg).max() <= np.pi + 0.01
+    yaw_moves, pitch_moves = np.ptp(yaw_deg) > 0, np.ptp(pitch_deg) > 0
+    if small_yaw and small_pitch and (yaw_moves or pitch_moves):
+        raise InputError(
+            f"{path}: yaw_deg stays within 2π and pitch_deg within π, which looks like radians or shares of the "
+            "picture. Convert both to degrees."
+        )
+    if (small_yaw and yaw_moves) or (small_pitch and pitch_moves):
+        _log.warning("%s: %s hardly moves. Check that it is not in radians.", path, "yaw" if small_yaw else "pitch")

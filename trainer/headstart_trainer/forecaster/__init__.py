@@ -1,0 +1,1 @@
+"""The viewport forecaster: its examples, network, loss and training run."""
