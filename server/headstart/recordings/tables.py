@@ -96,11 +96,14 @@ def _read_csv(path: Path, required: Collection[str], wanted: Collection[str]) ->
         pyarrow.csv.ConvertOptions(include_columns=list(names), column_types=dict.fromkeys(names, pa.string())),
     ).rename_columns(names)
     filled = [pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy() for column in table.columns]
-    return table.filter(np.any(filled, axis=0))
+    # Our exports put an apostrophe before text that a spreadsheet would run as a formula.
+    plain = [pc.replace_substring_regex(column, r"^'(\s*[=+\-@])", r"\1") for column in table.columns]
+    return pa.table(plain, table.column_names).filter(np.any(filled, axis=0))
 
 
 def _text(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
-    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    text = pc.replace_substring(column.cast(pa.string()).fill_null(""), "\N{NO-BREAK SPACE}", " ")
+    return pc.utf8_trim_whitespace(text)
 
 
 def _numbers(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:

@@ -55,8 +55,8 @@ def load_traces(source: Path, inputs: Collection[str] = ("headset",)) -> list[Tr
     traces = [trace for path, table in tables.items() for trace in _traces(path, _usable_rows(table, inputs))]
     if traces:
         return traces
-    found = {kind for table in tables.values() if "input" in table.column_names for kind in _kinds(table).unique()}
-    if others := sorted({kind.as_py() for kind in found} - {"", *inputs}):
+    found = [_kinds(table).unique().to_pylist() for table in tables.values() if "input" in table.column_names]
+    if others := sorted(set().union(*found) - {"", *inputs}):
         raise InputError(
             f"{source} has no usable poses from a {' or '.join(inputs)} input, but has some from: {', '.join(others)}. "
             f"To use those, add {' '.join(f'--input {kind}' for kind in others)}."
@@ -140,7 +140,7 @@ def _traces(path: Path, table: pa.Table) -> list[Trace]:
 def _zigzags(yaw_deg: Floats) -> bool:
     """Whether yaw keeps leaping some 10° there and back, as no head does but two shuffled into one do."""
     leaps_deg = np.diff(yaw_deg)
-    return np.count_nonzero(leaps_deg[1:] * leaps_deg[:-1] < -(10.0**2)) > max(len(yaw_deg) / 4, 5)
+    return int(np.sum(leaps_deg[1:] * leaps_deg[:-1] < -(10.0**2))) > max(len(yaw_deg) / 4, 5)
 
 
 def _check_units(path: Path, traces: list[Trace], yaw_deg: Floats, pitch_deg: Floats) -> None:

@@ -13,20 +13,20 @@ _SLOWEST_HZ = 5.0
 _HEADSET_HZ = (72.0, 120.0)
 # Upsampling a slower trace would teach the model that fast input says no more than slow input does.
 _SLOWEST_TO_UPSAMPLE_HZ = 19.0
-_GAP_S = (0.3, 3.0)
+_SHORTEST_GAP_S, _LONGEST_GAP_S = 0.3, 3.0
 _GAP_EVERY_S = 10.0
 
 
 def vary(history: History, rng: np.random.Generator) -> tuple[History, Ints]:
     """The trace at its own rate, a lower one or a headset's, now and then with gaps."""
-    rate_hz = 1 / np.median(np.diff(history.t_s))
+    rate_hz = 1 / float(np.median(np.diff(history.t_s)))
     if rng.random() < 0.1:
         history = with_gaps(history, rng)
     choice = rng.random()
     if choice < 0.35 and rate_hz >= _SLOWEST_TO_UPSAMPLE_HZ:
         return upsample(history, round(rng.uniform(*_HEADSET_HZ) / rate_hz), rng.uniform(0.0, 0.1), rng)
     if choice > 0.75 and (longest := round(rate_hz / _SLOWEST_HZ)) >= 2:
-        stride = rng.integers(2, longest + 1)
+        stride = int(rng.integers(2, longest + 1))
         history = _take(history, np.arange(rng.integers(min(stride, len(history.t_s))), len(history.t_s), stride))
     return history, np.arange(len(history.t_s))
 
@@ -35,7 +35,7 @@ def with_gaps(history: History, rng: np.random.Generator) -> History:
     """The trace with stretches missing, as when tracking or the link drops out."""
     t_s = history.t_s
     starts_s = rng.uniform(t_s[0], t_s[-1], int((t_s[-1] - t_s[0]) / _GAP_EVERY_S) + 1)
-    ends_s = starts_s + np.exp(rng.uniform(*np.log(_GAP_S), len(starts_s)))
+    ends_s = starts_s + np.exp(rng.uniform(np.log(_SHORTEST_GAP_S), np.log(_LONGEST_GAP_S), len(starts_s)))
     open_gaps = np.sort(starts_s).searchsorted(t_s) - np.sort(ends_s).searchsorted(t_s)
     return _take(history, np.flatnonzero(open_gaps == 0))
 

@@ -83,10 +83,8 @@ def _shares(traces: Sequence[Trace]) -> Floats:
 
 
 def _from_trace(trace: Trace, count: int, rng: np.random.Generator, augment: bool) -> Examples:
-    seen, starts = History(trace.t_s, trace.yaw_deg, trace.pitch_deg), np.arange(len(trace.t_s))
-    if augment:
-        seen, starts = vary(seen, rng)
-    t_s, yaw_deg, pitch_deg, _ = seen
+    whole = History(trace.t_s, trace.yaw_deg, trace.pitch_deg)
+    (t_s, yaw_deg, pitch_deg, _), starts = vary(whole, rng) if augment else (whole, np.arange(len(trace.t_s)))
     lasts = rng.choice(starts, count)
     firsts = np.zeros_like(lasts)
     if augment:  # After a recentre, a history starts afresh in the middle of a movement.

@@ -87,7 +87,7 @@ class Network(nn.Module):
             self.head.weight *= 0.1
             self.momentum.weight.zero_()
             # Components that start alike stay alike, so they start from narrow to wide.
-            bias = self.head.bias.view(len(HORIZONS_S), -1)[:, 2:].unflatten(-1, (components, 5))
+            bias = self.head.bias.view(len(HORIZONS_S), -1)[:, 2:].view(-1, components, 5)
             bias[..., 3:] = torch.linspace(-3.0, -0.3, components)[:, None]
 
     def forward(self, yaw_deg: Tensor, pitch_deg: Tensor, known_s: Tensor, step_s: Tensor) -> tuple[Tensor, Tensor]:

@@ -34,7 +34,7 @@ def _fit(name: str, examples: Examples) -> Spread:
         examples.truth_known,
         examples.has_pitch,
     )
-    batches = zip(*(torch.from_numpy(array).split(_BATCH_SIZE) for array in arrays), strict=True)
+    batches = zip(*(torch.split(torch.from_numpy(array), _BATCH_SIZE) for array in arrays), strict=True)
     logits = torch.zeros(len(HORIZONS_S), _COMPONENTS, 1, requires_grad=True)
     scales = torch.linspace(-4.0, 0.0, _COMPONENTS)[:, None].repeat(len(HORIZONS_S), 1, 2).requires_grad_()
     optimiser = torch.optim.Adam([logits, scales])

@@ -73,7 +73,7 @@ def train(
         # Each epoch's randomness depends only on its number, so a resumed run ends as an unbroken one would.
         torch.manual_seed(settings.seed * 100_003 + epoch)
         examples = draw(training, settings.examples_per_epoch, epoch + 1, augment=True)
-        batches = [torch.from_numpy(array).to(device).split(settings.batch_size) for array in examples]
+        batches = [torch.split(torch.from_numpy(array).to(device), settings.batch_size) for array in examples]
         network.train()
         for step, batch in enumerate(zip(*batches, strict=True)):
             done = (epoch + (step + 0.5) / len(batches[0])) / settings.epochs
