@@ -5,7 +5,9 @@ from typing import Any
 import click
 
 from headstart.cli.evaluate import evaluate
+from headstart.cli.export import export
 from headstart.cli.prepare import prepare
+from headstart.cli.serve import serve
 from headstart.cli.snapshot import snapshot
 from headstart.cli.train import train
 from headstart.errors import InputError
@@ -35,3 +37,5 @@ main.add_command(prepare)
 main.add_command(snapshot)
 main.add_command(evaluate)
 main.add_command(train)
+main.add_command(serve)
+main.add_command(export)

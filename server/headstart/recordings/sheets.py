@@ -26,7 +26,9 @@ class Sheet(NamedTuple):
         count, columns = self.columns(recording)
         columns |= {"viewing": recording.viewing["id"], "scene": recording.scene}
         values = (columns[name] for name in self.schema.names)
-        return pa.table([pa.repeat(each, count) if isinstance(each, str) else each for each in values], schema=self.schema)
+        return pa.table(
+            [pa.repeat(each, count) if isinstance(each, str) else each for each in values], schema=self.schema
+        )
 
 
 def _schema(*groups: tuple[str, pa.DataType]) -> pa.Schema:

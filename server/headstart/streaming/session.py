@@ -131,6 +131,8 @@ def steer(sessions: Sequence[ViewerSession], forecaster: Forecaster) -> Floats:
     for index, session in enumerate(sessions):
         alike[session.viewport, session.detail.across].append(index)
     for (viewport, across), indices in alike.items():
-        for index, chances in zip(indices, visibility.seen_chances(head_chances[indices], viewport, across), strict=True):
+        for index, chances in zip(
+            indices, visibility.seen_chances(head_chances[indices], viewport, across), strict=True
+        ):
             sessions[index].expect(chances)
     return head_chances

@@ -1,0 +1,114 @@
+"""One page's socket: its checked messages go to the session and the recorder, and tiles and receipts come back."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from headstart.app.bundles import encode_bundle
+from headstart.app.insight import insight
+from headstart.app.library import Library
+from headstart.app.messages import Looks, RefusedError, Screen, Watch
+from headstart.app.recording import Recorder
+from headstart.app.settings import Limits
+from headstart.app.steering import Steering
+from headstart.recordings.records import Upload
+from headstart.streaming.link import Link
+from headstart.streaming.policies import DataSaver, GainPerByte
+from headstart.streaming.session import ViewerSession
+from headstart.streaming.slots import EMPTY
+
+
+@dataclass(frozen=True)
+class Services:
+    """What all connections share."""
+
+    library: Library
+    steering: Steering
+    recorder: Recorder
+    limits: Limits
+
+
+class Connection:
+    def __init__(self, services: Services, address: str, emit: Callable[[str, Any], Awaitable[None]]) -> None:
+        self._services = services
+        self._address = address
+        self._emit = emit
+        self._link = Link()
+        self._session: ViewerSession | None = None
+        self._serving: dict[str, str] | None = None
+        self._uploads_in_flight = 0
+
+    @property
+    def session(self) -> ViewerSession:
+        if self._session is None:
+            raise RefusedError("Send watch first.")
+        return self._session
+
+    async def watch(self, watch: Watch) -> None:
+        pack = self._services.library.packs.get(watch.pack)
+        if pack is None:
+            raise RefusedError("This panorama is not on the server now. Reload the page.")
+        policy = DataSaver() if watch.save_data else GainPerByte()
+        tiles_by_slot = watch.held + [EMPTY] * (watch.slots - len(watch.held))
+        self._session = ViewerSession(pack, watch.screen.display(), watch.look, tiles_by_slot, policy, self._link)
+        await self._announce()
+        await self._advance()
+
+    async def screen(self, screen: Screen) -> None:
+        self.session.show_on(screen.display())
+        await self._advance()
+
+    async def look(self, looks: Looks) -> None:
+        self.session.observe(looks)
+        await self._advance()
+
+    async def restart(self, looks: Looks) -> None:
+        self.session.observe(looks, restart=True)
+        await self._advance()
+
+    async def ack(self, _: None) -> None:
+        if not self._link.in_flight_bytes:
+            raise RefusedError("No tiles are waiting for an acknowledgement.")
+        self._link.acknowledge(time.monotonic())
+        await self._advance()
+
+    async def insight(self, _: None) -> None:
+        await self._emit("insight", insight(self.session, self._services.steering.forecaster))
+
+    async def record(self, upload: Upload) -> None:
+        if self._uploads_in_flight >= self._services.limits.uploads_in_flight:
+            raise RefusedError("Wait until earlier uploads are stored.")
+
+        async def reply(problem: str | None) -> None:
+            self._uploads_in_flight -= 1
+            if problem:
+                await self._emit("refused", {"event": "record", "reason": problem})
+            else:
+                sequences = [batch.sequence for batch in upload.batches]
+                await self._emit("stored", {"key": upload.viewing.key, "sequences": sequences})
+
+        self._services.recorder.submit(upload, self._address, reply)
+        self._uploads_in_flight += 1
+
+    async def _advance(self) -> None:
+        # With a full window a forecast would only grow old, so it waits for the acknowledgement that makes room.
+        if not self._link.has_room():
+            return
+        if self.session.wants_forecast():
+            self._services.steering.request(self.session, self._send_tiles)
+        else:
+            await self._send_tiles()
+
+    async def _send_tiles(self) -> None:
+        # Each bundle is queued as soon as it is chosen, so they keep their order even if two tasks are here at once.
+        while bundle := self.session.next_bundle(time.monotonic()):
+            await self._emit("tiles", encode_bundle(self.session.pack, bundle))
+        await self._announce()
+
+    async def _announce(self) -> None:
+        """Tells the page what steers its tiles, for its recording to name."""
+        serving = self._services.steering.serving(self.session.policy)
+        if serving != self._serving:
+            self._serving = serving
+            await self._emit("serving", serving)

@@ -1,0 +1,49 @@
+"""What a page may send to steer its tiles. What it may record is in `recordings.records`."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from headstart.recordings.records import Hex
+from headstart.sphere.viewport import Viewport
+from headstart.streaming.display import Display
+
+MOST_SLOTS = 8192
+
+_Look = tuple[
+    Annotated[float, Meta(ge=0, le=1e9)],
+    Annotated[float, Meta(ge=-180, le=180)],
+    Annotated[float, Meta(ge=-90, le=90)],
+]
+Looks = Annotated[list[_Look], Meta(min_length=1, max_length=64)]
+_EdgeDeg = Annotated[float, Meta(gt=0, lt=90)]
+
+
+class Screen(Struct, forbid_unknown_fields=True):
+    side_deg: _EdgeDeg
+    up_deg: _EdgeDeg
+    down_deg: _EdgeDeg
+    pixels_per_deg: Annotated[float, Meta(gt=0, le=10_000)]
+
+    def display(self) -> Display:
+        return Display(Viewport(self.side_deg, self.up_deg, self.down_deg), self.pixels_per_deg)
+
+
+class Watch(Struct, forbid_unknown_fields=True):
+    """Starts the tiles of a pack. It is the connection's first message, and may be sent again for another pack."""
+
+    pack: Hex
+    screen: Screen
+    look: _Look
+    slots: Annotated[int, Meta(ge=0, le=MOST_SLOTS)]
+    held: Annotated[list[Annotated[int, Meta(ge=-1)]], Meta(max_length=MOST_SLOTS)] = []
+    """The tile in each of the first slots, or -1."""
+    save_data: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.held) > self.slots:
+            raise ValueError("more tiles are held than there are slots")
+
+
+class RefusedError(Exception):
+    """A message that the server will not act on. The text goes back to the page."""

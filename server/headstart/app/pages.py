@@ -1,0 +1,65 @@
+"""The gallery, the viewer, and the pictures that they load over HTTP."""
+
+from dataclasses import asdict
+
+from aiohttp import web
+
+from headstart.app.bundles import encode_bundle
+from headstart.app.library import Library
+from headstart.app.rendering import FOR_EVER, render
+from headstart.app.settings import Settings
+from headstart.app.steering import Steering
+from headstart.panoramas.pack import Pack
+from headstart.panoramas.pyramid import GUTTER_PX
+from headstart.sphere.cube import FACE_AXES, FACES
+from headstart.streaming.policies import GainPerByte
+
+
+class Pages:
+    def __init__(self, library: Library, steering: Steering, settings: Settings) -> None:
+        self._library = library
+        self._steering = steering
+        self._settings = settings
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/", self._gallery, name="gallery"),
+            web.get("/view/{name:.+}", self._viewer, name="viewer"),
+            web.get("/packs/{pack}/base", self._base_layer),
+            web.get("/packs/{pack}/thumbnail.jpg", self._thumbnail),
+        ]
+
+    async def _gallery(self, _request: web.Request) -> web.Response:
+        panoramas = list(self._library.panoramas.values())
+        return render("gallery.html", panoramas=panoramas, ask_consent=self._settings.ask_consent)
+
+    async def _viewer(self, request: web.Request) -> web.Response:
+        panorama = self._library.panoramas.get(request.match_info["name"])
+        if panorama is None or panorama.pack is None:
+            if panorama:
+                self._library.hurry(panorama)
+            return render("unready.html", status=200 if panorama and panorama.pending else 404, panorama=panorama)
+        config = {
+            "pack": panorama.pack.id,
+            "levels": [asdict(level) for level in panorama.pack.pyramid.levels],
+            "gutter_px": GUTTER_PX,
+            "face_axes": FACE_AXES.astype(int).tolist(),
+            "texture_budget_mb": self._settings.texture_budget_mb,
+            "ask_consent": self._settings.ask_consent,
+            "save_data": request.headers.get("Save-Data", "").lower() == "on" or "save-data" in request.query,
+            "serving": self._steering.serving(GainPerByte()),
+        }
+        return render("viewer.html", panorama=panorama, config=config)
+
+    async def _base_layer(self, request: web.Request) -> web.Response:
+        body = encode_bundle(self._pack(request), [(face, face) for face in range(FACES)])
+        return web.Response(body=body, headers={"Cache-Control": FOR_EVER})
+
+    async def _thumbnail(self, request: web.Request) -> web.Response:
+        body = self._pack(request).thumbnail()
+        return web.Response(body=body, content_type="image/jpeg", headers={"Cache-Control": FOR_EVER})
+
+    def _pack(self, request: web.Request) -> Pack:
+        if pack := self._library.packs.get(request.match_info["pack"]):
+            return pack
+        raise web.HTTPNotFound(text="No panorama has these tiles.")

@@ -1,0 +1,40 @@
+"""HTML from the Jinja templates, and the built scripts and styles that it links to."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from aiohttp import web
+
+STATIC_DIR = Path(__file__).parent / "static"
+FOR_EVER = "private, max-age=31536000, immutable"
+
+
+@cache
+def _asset_url(name: str) -> str:
+    return f"/static/{hashlib.sha256((STATIC_DIR / name).read_bytes()).hexdigest()[:12]}/{name}"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("headstart.app"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["asset"] = _asset_url
+
+
+def render(template: str, status: int = 200, **values: Any) -> web.Response:
+    response = web.Response(
+        text=_templates.get_template(template).render(values), status=status, content_type="text/html"
+    )
+    response.enable_compression()
+    return response
+
+
+async def asset(request: web.Request) -> web.StreamResponse:
+    """aiohttp sends the .br or .gz beside the file to a browser that takes it."""
+    return web.FileResponse(STATIC_DIR / request.match_info["name"], headers={"Cache-Control": FOR_EVER})

@@ -1,0 +1,41 @@
+"""What the operator chooses when starting a server, and the limits that it holds visitors to."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Rate:
+    burst: float
+    per_s: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    guesses_from_one_address: Rate = Rate(5, 1 / 20)
+    guesses_from_everyone: Rate = Rate(30, 1 / 10)
+    sockets_from_one_address: int = 64
+    message_bytes: int = 1_000_000
+    # A page sends about 35 a second, and a link that stalls delivers a minute's worth at once.
+    messages: Rate = Rate(3000, 300)
+    unsent_packets: int = 64
+    uploads_in_flight: int = 4
+    # A headset at 120 Hz stores about 27 MB an hour.
+    stored_bytes_from_one_address: Rate = Rate(500e6, 500e6 / 86_400)
+    least_free_disk_bytes: int = 100_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path
+    host: str = "127.0.0.1"
+    port: int = 0
+    https: bool = False
+    join_code: str | None = None
+    ask_consent: bool = False
+    host_names: tuple[str, ...] = ()
+    """Names that visitors may use for this machine, beyond its own."""
+    certificate: Path | None = None
+    key: Path | None = None
+    texture_budget_mb: int = 256
+    limits: Limits = field(default_factory=Limits)

@@ -1,0 +1,43 @@
+"""Gathers the viewers who need a forecast, and gets them all one in a single call."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from headstart.forecast.interface import Forecaster
+from headstart.forecast.loading import load_forecaster
+from headstart.streaming.policies import Policy
+from headstart.streaming.session import ViewerSession, steer
+
+log = logging.getLogger(__name__)
+
+# A batch costs little more than one forecast, so a busy server lets a few gather. An idle one answers at once.
+PAUSE_BETWEEN_PASSES_S = 0.008
+
+
+class Steering:
+    def __init__(self, forecaster: Forecaster) -> None:
+        self.forecaster = forecaster
+        self._waiting: dict[ViewerSession, Callable[[], Awaitable[None]]] = {}
+        self._someone_waits = asyncio.Event()
+
+    def serving(self, policy: Policy) -> dict[str, str]:
+        """What steers a viewer's tiles, as recordings name it."""
+        return {"forecaster": f"{self.forecaster.name}@{self.forecaster.version}", "policy": policy.name}
+
+    def request(self, session: ViewerSession, then: Callable[[], Awaitable[None]]) -> None:
+        self._waiting[session] = then
+        self._someone_waits.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._someone_waits.wait()
+            self._someone_waits.clear()
+            waiting, self._waiting = self._waiting, {}
+            try:
+                steer(list(waiting), self.forecaster)
+            except Exception:
+                log.exception("The forecaster %s failed. Tiles now follow no-motion.", self.forecaster.name)
+                self.forecaster = load_forecaster("no-motion")
+                steer(list(waiting), self.forecaster)
+            await asyncio.gather(*(then() for then in waiting.values()), asyncio.sleep(PAUSE_BETWEEN_PASSES_S))

@@ -1,0 +1,51 @@
+// Where a flat screen looks, and how widely.
+
+import { clamp, numberInAddress } from "./config";
+import type { Plane } from "./frustum";
+import { levels, pixelsPerDeg } from "./pyramid";
+import { compose, DEG, fromAngles, identity, pitchDegOf, type Quaternion, wrapDeg, yawDegOf } from "./rotation";
+
+const WIDEST_DEG = 120;
+const NARROWEST_DEG = clamp(400 / pixelsPerDeg(levels.length - 1), 5, 40);
+
+export class Camera {
+  yawDeg = numberInAddress("yaw", -360, 360) ?? 0;
+  pitchDeg = numberInAddress("pitch", -90, 90) ?? 0;
+  /** Across the screen's longer side. */
+  fovDeg = numberInAddress("fov", NARROWEST_DEG, WIDEST_DEG) ?? 90;
+  /** The phone's own orientation, while that steers. Dragging then only shifts the yaw. */
+  private device: Quaternion | null = null;
+  private readonly result = identity();
+
+  get orientation(): Quaternion {
+    fromAngles(this.result, this.yawDeg, this.device ? 0 : this.pitchDeg);
+    return this.device ? compose(this.result, this.result, this.device) : this.result;
+  }
+
+  plane(width: number, height: number): Plane {
+    const half = Math.tan((this.fovDeg * DEG) / 2) / Math.max(width, height);
+    return [half * width, half * height, 0, 0];
+  }
+
+  turn(yawDeg: number, pitchDeg: number): void {
+    this.yawDeg = wrapDeg(this.yawDeg + yawDeg);
+    this.pitchDeg = clamp(this.pitchDeg + pitchDeg, -90, 90);
+  }
+
+  lookAt(yawDeg: number, pitchDeg: number): void {
+    this.yawDeg = wrapDeg(yawDeg - (this.device ? yawDegOf(this.device) : 0));
+    this.pitchDeg = clamp(pitchDeg, -90, 90);
+  }
+
+  /** Above 1 zooms in. */
+  zoom(factor: number): void {
+    this.fovDeg = clamp((2 * Math.atan(Math.tan((this.fovDeg * DEG) / 2) / factor)) / DEG, NARROWEST_DEG, WIDEST_DEG);
+  }
+
+  /** Taking up or dropping the device's orientation keeps the yaw as it is. */
+  follow(device: Quaternion | null): void {
+    const switching = !device !== !this.device, before = this.orientation;
+    this.device = device;
+    if (switching) this.lookAt(yawDegOf(before), pitchDegOf(before));
+  }
+}

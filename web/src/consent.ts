@@ -1,0 +1,33 @@
+// Whether the visitor lets this server record, and the switch and question that decide it.
+
+import { config, element } from "./config";
+import { recall, remember } from "./preferences";
+import type { Viewing } from "./protocol";
+
+export type Consent = Viewing["consent"] | null;
+
+export function watchConsent(onChange: (consent: Consent) => void): void {
+  const toggle = element("recording"), question = element("consent");
+  let consent: Consent;
+
+  const apply = () => {
+    const choice = recall("recording");
+    consent = choice === "agreed" ? choice : choice === "off" || config.ask_consent ? null : "notified";
+    question.hidden = !(config.ask_consent && !consent && choice !== "off");
+    toggle.ariaChecked = String(!!consent);
+    toggle.textContent = consent ? "Recording where you look" : "Not recording";
+    onChange(consent);
+  };
+  const choose = (choice: string) => {
+    remember("recording", choice);
+    apply();
+  };
+
+  // On a server that must ask, turning the switch on asks again.
+  toggle.onclick = () => choose(consent ? "off" : "on");
+  element("agree").onclick = () => choose("agreed");
+  element("decline").onclick = () => choose("off");
+  addEventListener("storage", apply);
+  addEventListener("pageshow", apply);
+  apply();
+}

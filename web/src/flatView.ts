@@ -1,0 +1,92 @@
+// The frame loop on a desktop or a phone. It draws only when something has changed.
+
+import type { Camera } from "./camera";
+import { Controls } from "./controls";
+import { type Frustum, frustumOf, type Plane } from "./frustum";
+import { offerMotion } from "./motion";
+import type { Pose, Source } from "./recorder";
+import { identity, set } from "./rotation";
+import type { Stage } from "./stage";
+
+// A view at rest is still tracked, but at a rate that a tab left open for days can afford.
+const SETTLED_AFTER_MS = 500, AT_REST_EVERY_MS = 190;
+
+export function flatFrusta(canvas: HTMLCanvasElement, camera: Camera): Frustum[] {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((css) =>
+    Math.max(1, Math.round(css * devicePixelRatio)),
+  );
+  return [frustumOf("none", camera.plane(width, height), width, height)];
+}
+
+export class FlatView {
+  readonly controls: Controls;
+  private readonly source: Source;
+  private readonly pose: Pose = { timeMs: 0, displayTimeMs: 0, orientation: identity(), position: new DOMPoint() };
+  private plane: Plane = [1, 1, 0, 0];
+  /** The field of view that the canvas was last laid out for, or 0 if it must be again. */
+  private laidOutFovDeg = 0;
+  private request = 0;
+  private lastFrameMs = 0;
+  private movedMs = 0;
+
+  constructor(
+    private readonly canvas: HTMLCanvasElement,
+    private readonly camera: Camera,
+    private readonly stage: Stage,
+  ) {
+    const input = matchMedia("(pointer: coarse)").matches ? "phone" : "mouse";
+    this.source = { input, rotation: identity(), frusta: stage.frusta };
+    this.controls = new Controls(canvas, camera);
+    offerMotion(camera, (on) => stage.recorder.event({ kind: on ? "motion-on" : "motion-off" }));
+    addEventListener("resize", () => (this.laidOutFovDeg = 0));
+    document.addEventListener("visibilitychange", () => {
+      if (this.request) stage.recorder.event({ kind: document.hidden ? "hidden" : "visible" });
+    });
+  }
+
+  start(): void {
+    this.laidOutFovDeg = 0;
+    this.request ||= requestAnimationFrame(this.frame);
+  }
+
+  stop(): void {
+    cancelAnimationFrame(this.request);
+    this.request = 0;
+    this.controls.stop();
+  }
+
+  private readonly frame = (timeMs: number): void => {
+    const { camera, pose, stage } = this;
+    this.request = requestAnimationFrame(this.frame);
+    this.controls.advance(Math.min(timeMs - this.lastFrameMs, 100));
+    this.lastFrameMs = timeMs;
+
+    const now = camera.orientation, before = pose.orientation;
+    let moved = now[0] !== before[0] || now[1] !== before[1] || now[2] !== before[2];
+    if (camera.fovDeg !== this.laidOutFovDeg) {
+      this.layOut();
+      moved = true;
+    }
+    if (moved) this.movedMs = timeMs;
+    if (timeMs - this.movedMs < SETTLED_AFTER_MS || timeMs - pose.timeMs >= AT_REST_EVERY_MS || !stage.queue.idle) {
+      pose.timeMs = pose.displayTimeMs = timeMs;
+      set(pose.orientation, now[0], now[1], now[2], now[3]);
+      stage.track(this.source, pose);
+    }
+    if ((stage.uploadTiles(timeMs) || moved) && stage.renderer) {
+      stage.gl.bindFramebuffer(stage.gl.FRAMEBUFFER, null);
+      stage.gl.viewport(0, 0, stage.gl.drawingBufferWidth, stage.gl.drawingBufferHeight);
+      stage.renderer.placePanel(null);
+      stage.renderer.drawEye(now, this.plane);
+    }
+  };
+
+  private layOut(): void {
+    const { canvas, camera, source } = this;
+    const frusta = flatFrusta(canvas, camera), [{ width_px, height_px }] = frusta;
+    if (JSON.stringify(frusta) !== JSON.stringify(source.frusta)) source.frusta = frusta;
+    if (canvas.width !== width_px || canvas.height !== height_px) [canvas.width, canvas.height] = [width_px, height_px];
+    this.plane = camera.plane(width_px, height_px);
+    this.laidOutFovDeg = camera.fovDeg;
+  }
+}

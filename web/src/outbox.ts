@@ -1,0 +1,86 @@
+// Recorded batches, kept in IndexedDB until the server says that they are on its disk. The server ignores a batch
+// that it has already, so sending again is always safe, and whatever an earlier page left behind goes too.
+
+import { openDB } from "idb";
+import { notify } from "./notice";
+import type { Batch, Server, Viewing } from "./protocol";
+
+const RETRY_MS = 5000;
+// Far below the server's limit on a message.
+const MOST_BATCHES = 64, MOST_CHARACTERS = 300_000;
+
+interface Entry {
+  viewing: Viewing;
+  batch: Batch;
+}
+
+const keyOf = ({ viewing, batch }: Entry) => [viewing.key, batch.sequence];
+
+export class Outbox {
+  private entries: Entry[] = [];
+  private readonly inFlight = new Set<Entry>();
+  private retry = 0;
+  private readonly database = openDB("headstart", 1, { upgrade: (fresh) => void fresh.createObjectStore("outbox") })
+    // Where the browser forbids storage, batches still survive everything but the page's closing.
+    .catch(() => null);
+
+  constructor(private readonly server: Server) {
+    server.on("connect", () => {
+      this.inFlight.clear();
+      this.send();
+    });
+    server.on("stored", ({ key, sequences }) => this.remove(key, sequences));
+    server.on("refused", ({ event, reason }) => event === "record" && this.postpone(reason));
+    void this.database.then(async (database) => {
+      this.entries.push(...(((await database?.getAll("outbox")) ?? []) as Entry[]));
+      this.send();
+    });
+  }
+
+  /** With `last`, the page is going away and cannot wait for its turn. */
+  add(viewing: Viewing, batch: Batch, last: boolean): void {
+    const entry = { viewing, batch };
+    this.entries.push(entry);
+    void this.database.then((database) => database?.put("outbox", entry, keyOf(entry)));
+    this.send(last ? viewing : undefined);
+  }
+
+  private send(urgent?: Viewing): void {
+    if (!this.server.connected || (!urgent && (this.inFlight.size || this.retry))) return;
+    const viewing = urgent ?? this.entries[0]?.viewing;
+    const batches: Batch[] = [];
+    let characters = 0;
+    for (const entry of this.entries) {
+      if (batches.length === MOST_BATCHES || characters > MOST_CHARACTERS) break;
+      if (entry.viewing.key !== viewing.key || this.inFlight.has(entry)) continue;
+      characters += entry.batch.poses.length + entry.batch.shown.length + 300 * entry.batch.events.length;
+      batches.push(entry.batch);
+      this.inFlight.add(entry);
+    }
+    if (batches.length) this.server.emit("record", { viewing, batches });
+  }
+
+  private remove(key: string, sequences: number[]): void {
+    this.entries = this.entries.filter((entry) => {
+      if (entry.viewing.key !== key || !sequences.includes(entry.batch.sequence)) return true;
+      this.inFlight.delete(entry);
+      void this.database.then((database) => database?.delete("outbox", keyOf(entry)));
+      return false;
+    });
+    notify("recording", null);
+    this.send();
+  }
+
+  private postpone(reason: string): void {
+    notify("recording", `The recording is kept on this device for now. ${reason}`);
+    // To the back, so that one viewing which the server will not take does not hold up the others.
+    const refused = new Set([...this.inFlight].map((entry) => entry.viewing.key));
+    this.entries.sort((a, b) => Number(refused.has(a.viewing.key)) - Number(refused.has(b.viewing.key)));
+    this.inFlight.clear();
+    clearTimeout(this.retry);
+    this.retry = setTimeout(() => {
+      this.retry = 0;
+      this.send();
+    }, RETRY_MS);
+  }
+}

@@ -1,0 +1,74 @@
+// The messages on the socket. docs/protocol.md describes them.
+
+import type { Socket } from "socket.io-client";
+import type { Serving } from "./config";
+import type { Frustum, Screen } from "./frustum";
+import type { Quaternion } from "./rotation";
+
+export type Look = [tS: number, yawDeg: number, pitchDeg: number];
+export type Input = "headset" | "phone" | "mouse" | "simulated";
+
+export interface Watch {
+  pack: string;
+  screen: Screen;
+  look: Look;
+  slots: number;
+  held: number[];
+  save_data: boolean;
+}
+
+export interface Viewing extends Serving {
+  key: string;
+  viewer: string;
+  pack: string;
+  started_unix_s: number;
+  input: Input;
+  consent: "notified" | "agreed";
+  device: string;
+  frusta: Frustum[];
+  rotation: Quaternion;
+}
+
+export interface RecordedEvent {
+  t_s: number;
+  kind:
+    | XRVisibility | "recentre" | "tracking-lost" | "tracking-found" | "frusta" | "motion-on" | "motion-off"
+    | "context-lost" | "end";
+  frusta?: Frustum[];
+  rotation?: Quaternion;
+}
+type XRVisibility = "visible" | "blurred" | "hidden";
+
+export interface Batch {
+  sequence: number;
+  poses: string;
+  shown: string;
+  events: RecordedEvent[];
+}
+
+export interface Insight {
+  columns: number;
+  glow: ArrayBuffer;
+  path: [yawDeg: number, pitchDeg: number][];
+  mbit_per_s: number;
+  round_trip_ms: number;
+}
+
+interface Down {
+  tiles(bundle: ArrayBuffer): void;
+  serving(serving: Serving): void;
+  insight(insight: Insight): void;
+  stored(receipt: { key: string; sequences: number[] }): void;
+  refused(refusal: { event: string; reason: string }): void;
+}
+
+interface Up {
+  screen(screen: Screen): void;
+  look(looks: Look[]): void;
+  restart(looks: Look[]): void;
+  ack(): void;
+  insight(): void;
+  record(upload: { viewing: Viewing; batches: Batch[] }): void;
+}
+
+export type Server = Socket<Down, Up>;

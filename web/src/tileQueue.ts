@@ -1,0 +1,75 @@
+// Tiles between the socket and the GPU. When they come faster than they decode, the one nearest the view goes first.
+
+import { decode, type Tile } from "./bundle";
+
+const MOST_DECODED = 24;
+const DECODING_AT_ONCE = 8;
+
+export class TileQueue {
+  /** The latest tile that the server gave each slot. */
+  private assigned: (Tile | undefined)[] = [];
+  private waiting: Tile[] = [];
+  private readonly decoded: [Tile, ImageBitmap][] = [];
+  private decoding = 0;
+
+  /** `headAxes` is the head's rotation matrix, which the frame loop keeps up to date. */
+  constructor(
+    private readonly headAxes: Float32Array,
+    private readonly onUndecodable: () => void,
+  ) {}
+
+  get idle(): boolean {
+    return !this.waiting.length && !this.decoding && !this.decoded.length;
+  }
+
+  /** The tile in each slot, or -1: what the server need not send again. */
+  get held(): number[] {
+    return Array.from(this.assigned, (tile) => tile?.number ?? -1);
+  }
+
+  add(tiles: Tile[]): void {
+    for (const tile of tiles) this.assigned[tile.slot] = tile;
+    this.waiting.push(...tiles);
+    this.decodeMore();
+  }
+
+  clear(): void {
+    this.assigned = [];
+    this.waiting = [];
+  }
+
+  /** Hands over one decoded tile, if there is one. */
+  take(upload: (tile: Tile, bitmap: ImageBitmap) => void): boolean {
+    const next = this.decoded.shift();
+    if (!next) return false;
+    if (this.assigned[next[0].slot] === next[0]) upload(next[0], next[1]);
+    next[1].close();
+    return true;
+  }
+
+  decodeMore(): void {
+    while (this.waiting.length && this.decoding < DECODING_AT_ONCE && this.decoded.length < MOST_DECODED) {
+      const tile = this.waiting.splice(this.mostUrgent(), 1)[0];
+      if (this.assigned[tile.slot] !== tile) continue;
+      this.decoding++;
+      void decode(tile)
+        .then((bitmap) => this.decoded.push([tile, bitmap]), this.onUndecodable)
+        .finally(() => {
+          this.decoding--;
+          this.decodeMore();
+        });
+    }
+  }
+
+  private mostUrgent(): number {
+    const axes = this.headAxes;
+    let best = 0;
+    // Among tiles in view, the server's order stands.
+    for (let index = 0, nearest = -Infinity; index < this.waiting.length && nearest < 0.5; index++) {
+      const { centre } = this.waiting[index];
+      const nearness = -(centre[0] * axes[6] + centre[1] * axes[7] + centre[2] * axes[8]);
+      if (nearness > nearest) [best, nearest] = [index, nearness];
+    }
+    return best;
+  }
+}

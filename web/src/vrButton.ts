@@ -1,0 +1,40 @@
+// The button that enters VR, or says why it cannot.
+
+import { element } from "./config";
+
+const OPEN_IN_HEADSET =
+  "Start the server with --headset, and open the address that it prints in the headset's own browser.";
+
+async function whyNot(): Promise<string | null> {
+  if (!isSecureContext) return `Browsers allow VR only over HTTPS, and this page came over HTTP. ${OPEN_IN_HEADSET}`;
+  if (!navigator.xr) return `This browser does not support WebXR. ${OPEN_IN_HEADSET}`;
+  const supported = await navigator.xr.isSessionSupported("immersive-vr").catch(() => false);
+  return supported ? null : `No headset is connected to this browser. ${OPEN_IN_HEADSET}`;
+}
+
+export function offerVr(enter: (session: XRSession) => Promise<void>): void {
+  const button = element<HTMLButtonElement>("enter-vr");
+  const explain = (reason: string) => {
+    element("no-vr-reason").textContent = reason;
+    element<HTMLDialogElement>("no-vr").showModal();
+  };
+  const check = async () => button.classList.toggle("primary", !(await whyNot()));
+
+  button.onclick = async () => {
+    let session: XRSession | undefined;
+    button.disabled = true;
+    try {
+      // Asked for at once: the request must come straight from the click.
+      session = await navigator.xr!.requestSession("immersive-vr");
+      session.addEventListener("end", () => (button.disabled = false));
+      await enter(session);
+    } catch (error) {
+      void session?.end();
+      button.disabled = false;
+      const cause = (error as Error).message;
+      explain((await whyNot()) ?? `The headset refused: ${cause} Allow VR for this site, and close other VR apps.`);
+    }
+  };
+  navigator.xr?.addEventListener("devicechange", () => void check());
+  void check();
+}
