@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,11 @@ import pytest
 from pyarrow import csv, parquet
 
 from headstart.errors import InputError
+from headstart.recordings.export import pose_table
+from headstart.recordings.records import POSE_DTYPE, Batch, Event, Frustum, Upload, Viewing
+from headstart.recordings.store import Store
 from headstart.recordings.traces import load_traces
+from headstart.sphere.angles import to_quaternion
 from tests.heads import as_table, steady_turn, wandering
 
 RECORDED = """scene,viewer,t_s,yaw_deg,pitch_deg,viewing,span,input,flagged
@@ -87,3 +92,22 @@ def test_a_missing_path_and_an_empty_folder_are_told_apart(tmp_path):
         load_traces(tmp_path / "nowhere")
     with pytest.raises(InputError, match="holds no Parquet or CSV"):
         load_traces(tmp_path)
+
+
+def test_the_store_and_a_table_of_it_give_the_poses_that_were_recorded(tmp_path):
+    poses = np.zeros(40, POSE_DTYPE)
+    poses["t_s"] = np.arange(40) / 10
+    poses["quaternion"] = to_quaternion(np.arange(40) * 8.0, 10.0)
+    eye = Frustum("left", 50, 50, 45, 45, 100, 100)
+    viewing = Viewing("1" * 32, "2" * 16, "3" * 16, 0, "headset", "notified", "", [eye], (0, 0, 0, 1), "", "")
+    with closing(Store(tmp_path / "data")) as store:
+        store.add_pack(viewing.pack, [], "4" * 16, "-1 floor", (200, 100))
+        store.add([Upload(viewing, [Batch(0, poses.tobytes(), b"", [Event(2.95, "recentre")])])])
+    pose_rows = pose_table(tmp_path / "data", None)
+    csv.write_csv(pose_rows, tmp_path / "poses.csv")
+
+    for source in ("data", "data/recordings.sqlite", "poses.csv"):
+        before, after = load_traces(tmp_path / source)
+        assert before.scene == "-1 floor"
+        assert before.yaw_deg == pytest.approx(np.arange(30) * 8, abs=1e-3)
+        assert after.t_s == pytest.approx(np.arange(30, 40) / 10)

@@ -27,7 +27,7 @@ def train() -> None:
 @train.command()
 @traces_argument
 @_out_option
-@click.option("--epochs", type=click.IntRange(1), default=40, help="Each has up to 200,000 fresh examples.")
+@click.option("--epochs", type=click.IntRange(1), default=50, help="Each has up to 200,000 fresh examples.")
 @_seed_option
 @input_option
 @_force_option

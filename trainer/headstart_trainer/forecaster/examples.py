@@ -13,9 +13,11 @@ from headstart.forecast.lags import Lagged, resample
 from headstart.recordings.splits import Selection
 from headstart.recordings.traces import Trace
 from headstart_trainer.forecaster.augment import vary
+from headstart_trainer.forecaster.sweeps import sweep
 
 _SHORTEST_TRACE_S = float(HORIZONS_S[-1]) + 1.0
 _FRESH_START_SHARE = 0.1
+_SWEEP_SHARE, _EXAMPLES_PER_SWEEP = 0.005, 10
 # A set's share grows only with the fourth root of its length, so that long, calm videos do not drown the rest.
 _SET_SIZE_POWER = 0.25
 
@@ -59,8 +61,10 @@ def usable(selections: Sequence[Selection], purpose: str, least_s: float) -> lis
 
 def draw_examples(traces: Sequence[Trace], count: int, rng: np.random.Generator, *, augment: bool) -> Examples:
     """`count` examples in random order."""
-    counts = rng.multinomial(count, _shares(traces))
+    sweeps = int(count * _SWEEP_SHARE / _EXAMPLES_PER_SWEEP) if augment else 0
+    counts = rng.multinomial(count - sweeps * _EXAMPLES_PER_SWEEP, _shares(traces))
     parts = [_from_trace(trace, n, rng, augment) for trace, n in zip(traces, counts, strict=True) if n]
+    parts += [_from_trace(sweep(rng), _EXAMPLES_PER_SWEEP, rng, augment) for _ in range(sweeps)]
     order = rng.permutation(count)
     examples = Examples(*(np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True)))
     if augment:

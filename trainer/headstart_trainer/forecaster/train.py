@@ -42,7 +42,7 @@ class Settings:
     width: int = 256
     depth: int = 3
     components: int = 5
-    dropout: float = 0.0
+    dropout: float = 0.05
 
 
 def train(
