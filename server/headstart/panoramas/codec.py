@@ -11,11 +11,31 @@ from headstart.arrays import Pixels
 AVIF = "image/avif"
 JPEG = "image/jpeg"
 
+_FASTEST = 9
+# The encoder's speed from each picture width up. The largest pictures have the most bytes to save, and no more tiles.
+_SPEEDS = ((15_000, 6), (10_000, 8), (0, _FASTEST))
 
-def encode_avif(pixels: Pixels, quality: int, speed: int = 8) -> bytes:
+_AOM_OPTIONS = {
+    # Keeps faint texture, which tuning for PSNR wipes out. Its bias for sharp edges and for flat areas costs more
+    # bytes than it earns in either measure, so the one is off and the other halved.
+    "tune": "iq",
+    "sharpness": "0",
+    "enable-adaptive-sharpness": "0",
+    "deltaq-strength": "50",
+    # At these qualities, smaller blocks and deringing cost much time and save almost nothing.
+    "min-partition-size": "16",
+    "enable-cdef": "0",
+}
+
+
+def speed_for(picture_width: int) -> int:
+    return next(speed for least_width, speed in _SPEEDS if picture_width >= least_width)
+
+
+def encode_avif(pixels: Pixels, quality: int, speed: int = _FASTEST, subsampling: str = "4:4:4") -> bytes:
     file = BytesIO()
     Image.fromarray(pixels).save(
-        file, "AVIF", quality=quality, speed=speed, subsampling="4:4:4", max_threads=1, advanced={"tune": "ssim"}
+        file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, max_threads=1, advanced=_AOM_OPTIONS
     )
     return file.getvalue()
 

@@ -15,7 +15,7 @@ from headstart.arrays import Floats, Ints
 from headstart.panoramas.pyramid import Level, Pyramid
 
 # Raise the number when tiles should be made afresh.
-SIGNATURE = b"headstart pack 1\n"
+SIGNATURE = b"headstart pack 2\n"
 _LENGTH_BYTES = 4
 
 

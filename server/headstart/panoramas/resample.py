@@ -12,7 +12,7 @@ from headstart.sphere.angles import to_angles
 from headstart.sphere.cube import FACE_DEG, face_to_direction
 
 _FRONT, _UP = 0, 4
-# Offsets the blur of the GPU's bilinear sampling.
+# Offsets the blur of the GPU's bilinear sampling: close to the least-squares filter for it.
 _SHARPEN = np.array([-0.1, 1.2, -0.1], np.float32)
 _MARGIN_PX = len(_SHARPEN) // 2
 
@@ -23,8 +23,12 @@ def cut_tiles(sphere: Equirect, level: Level, row: int, column: int, kernel: int
     centres_px = np.arange(-reach_px, level.tile_px + reach_px, dtype=np.float32) + 0.5
     u, v = ((index + centres_px / level.tile_px) / level.across for index in (column, row))
     for yaw_deg, pitch_deg in _angles_on_faces(u, v):
-        sharp = cv2.sepFilter2D(sphere.sample(yaw_deg, pitch_deg, kernel), -1, _SHARPEN, _SHARPEN)
+        sharp = sharpen(sphere.sample(yaw_deg, pitch_deg, kernel))
         yield np.ascontiguousarray(sharp[_MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX], np.uint8)
+
+
+def sharpen(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.sepFilter2D(pixels, -1, _SHARPEN, _SHARPEN), np.uint8)
 
 
 def _angles_on_faces(u: Floats, v: Floats) -> Iterator[tuple[Floats, Floats]]:

@@ -18,12 +18,12 @@ from headstart.panoramas.ladder import plan_pyramid
 from headstart.panoramas.pack import pack_parts
 from headstart.panoramas.picture import read_picture
 from headstart.panoramas.pyramid import Pyramid
+from headstart.panoramas.quality import choose_quality
 from headstart.panoramas.resample import cut_tiles
 from headstart.sphere.cube import FACES
 
 _BASE_QUALITY = 40
 _MIDDLE_QUALITY = 50
-_HEADSET_QUALITY = 72
 _ZOOM_QUALITY = 80
 _THUMBNAIL_QUALITY = 80
 _THUMBNAIL_PX = (640, 360)
@@ -34,6 +34,9 @@ _READING_SHARE = 0.1
 _WORKER_NICENESS = 10
 # Each worker costs memory, and beyond this they queue for the interpreter.
 _MAX_WORKERS = 16
+
+# A tile's pixels and number in, its file out.
+_Encoder = Callable[[Pixels, int], bytes]
 
 
 def make_pack(picture: Path, scene_id: str, progress: Callable[[float], None]) -> list[bytes]:
@@ -78,27 +81,36 @@ class _Tiling:
             self._report()
         sphere.join_poles()
         across = self._pyramid.levels[level].across
-        for _ in self._workers.map(partial(self._cut, sphere, level), np.ndindex(across, across)):
+        cut = partial(self._cut, sphere, level, self._encoder(sphere, level))
+        for _ in self._workers.map(cut, np.ndindex(across, across)):
             self._tiles_done += FACES
             self._report()
 
     def _report(self) -> None:
         self._progress(self._tiles_done / len(self.tiles))
 
-    def _cut(self, sphere: Equirect, level: int, place: tuple[int, ...]) -> None:
+    def _encoder(self, sphere: Equirect, level: int) -> _Encoder:
+        if level > self._pyramid.headset_level:
+            return lambda pixels, _: codec.encode_jpeg(pixels, _ZOOM_QUALITY)
+        if level < self._pyramid.headset_level:
+            quality = _MIDDLE_QUALITY if level else _BASE_QUALITY
+            return lambda pixels, _: codec.encode_avif(pixels, quality, subsampling="4:2:0")
+        speed = codec.speed_for(sphere.width)
+        shape = self._pyramid.levels[level]
+        mix = choose_quality(sphere, shape.across * shape.tile_px, speed, self._workers, self._report)
+        return lambda pixels, number: codec.encode_avif(pixels, mix.quality_of(number), speed)
+
+    def _cut(self, sphere: Equirect, level: int, encode: _Encoder, place: tuple[int, ...]) -> None:
         row, column = place
         shape, headset_level = self._pyramid.levels[level], self._pyramid.headset_level
         kernel = cv2.INTER_LANCZOS4 if level == headset_level else cv2.INTER_CUBIC
         for face, pixels in enumerate(cut_tiles(sphere, shape, row, column, kernel)):
-            if level > headset_level:
-                file = codec.encode_jpeg(pixels, _ZOOM_QUALITY)
-            elif level == headset_level:
-                file = codec.encode_avif(pixels, _HEADSET_QUALITY)
-                self._probe(pixels, level, face, row, column)
-            else:
-                file = codec.encode_avif(pixels, _MIDDLE_QUALITY if level else _BASE_QUALITY)
-                self._probe(codec.decode(file), level, face, row, column)
-            self.tiles[self._pyramid.first_tiles[level] + (face * shape.across + row) * shape.across + column] = file
+            number = int(self._pyramid.first_tiles[level]) + (face * shape.across + row) * shape.across + column
+            self.tiles[number] = encode(pixels, number)
+            if level <= headset_level:
+                # A headset tile decodes to nearly what went in.
+                shown = pixels if level == headset_level else codec.decode(self.tiles[number])
+                self._probe(shown, level, face, row, column)
 
     def _probe(self, pixels: Pixels, level: int, face: int, row: int, column: int) -> None:
         """Keep samples of a headset tile, or compare a coarser tile with those that it covers."""

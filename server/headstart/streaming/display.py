@@ -7,7 +7,7 @@ from headstart.panoramas.pyramid import Pyramid
 from headstart.sphere.viewport import Viewport
 
 # A level this close to the display's density looks as sharp, and the next one costs four times as much.
-ENOUGH_DENSITY = 0.85
+ENOUGH_DENSITY = 0.9
 
 
 class Display(NamedTuple):

@@ -8,6 +8,8 @@ MOST_WINDOW_BYTES = 2_000_000
 # A page acknowledges between frames, and Wi-Fi delivers in bursts, so a shorter trip cannot be counted on.
 SHORTEST_ROUND_TRIP_S = 0.02
 PEAK_MEMORY_ROUND_TRIPS = 10
+# Our own queue hides a path that has become slower, so this often the queue is let run empty.
+ROUND_TRIP_MEMORY_S = 10.0
 BUNDLES_PER_WINDOW = 4
 FEWEST_IN_FLIGHT = 2
 
@@ -17,7 +19,7 @@ class _Flight(NamedTuple):
     sent_s: float
     delivered_bytes: int
     delivered_s: float
-    queued_behind: int
+    alone: bool
     starved: bool
 
 
@@ -34,11 +36,14 @@ class Link:
         self._delivered_bytes = 0
         self._delivered_s = 0.0
         self._starved_until_bytes = -1
+        self._round_trip_measured_s = 0.0
+        self._draining = False
 
     @property
     def bundle_bytes(self) -> float:
         """How much to put in one message. Larger ones cost less to handle, but none of it shows until all arrives."""
-        return self.window_bytes / BUNDLES_PER_WINDOW
+        # On an empty link, a single tile measures the round trip best.
+        return self.window_bytes / BUNDLES_PER_WINDOW if self._flights else 0
 
     @property
     def lead_s(self) -> float:
@@ -46,6 +51,8 @@ class Link:
         return 2 * self.least_round_trip_s
 
     def has_room(self) -> bool:
+        if self._draining:
+            return False
         return self.in_flight_bytes < self.window_bytes or len(self._flights) < FEWEST_IN_FLIGHT
 
     def send(self, size_bytes: int, now_s: float) -> None:
@@ -53,7 +60,7 @@ class Link:
             self._delivered_s = now_s
         starved = self._delivered_bytes <= self._starved_until_bytes
         self._flights.append(
-            _Flight(size_bytes, now_s, self._delivered_bytes, self._delivered_s, len(self._flights), starved)
+            _Flight(size_bytes, now_s, self._delivered_bytes, self._delivered_s, not self._flights, starved)
         )
         self.in_flight_bytes += size_bytes
 
@@ -68,11 +75,11 @@ class Link:
         self._delivered_s = now_s
 
         round_trip_s = max(now_s - flight.sent_s, SHORTEST_ROUND_TRIP_S)
-        if not self.least_round_trip_s or round_trip_s < self.least_round_trip_s:
-            self.least_round_trip_s = round_trip_s
-        elif flight.queued_behind < FEWEST_IN_FLIGHT:
-            # This one hardly waited in our own queue, so the path itself has become slower. One stall proves little.
-            self.least_round_trip_s = min(round_trip_s, 1.1 * self.least_round_trip_s)
+        forgotten = now_s - self._round_trip_measured_s > ROUND_TRIP_MEMORY_S
+        if not self.least_round_trip_s or round_trip_s <= self.least_round_trip_s or (forgotten and flight.alone):
+            self.least_round_trip_s, self._round_trip_measured_s = round_trip_s, now_s
+            forgotten = False
+        self._draining = forgotten and bool(self._flights) and not any(each.alone for each in self._flights)
 
         rate = (self._delivered_bytes - flight.delivered_bytes) / max(now_s - flight.delivered_s, 1e-3)
         if rate > self.peak_bytes_per_s or not flight.starved:

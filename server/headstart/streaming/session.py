@@ -84,11 +84,11 @@ class ViewerSession:
         bundle: Bundle = []
         if self._scheduler is None or not self.link.has_room():
             return bundle
-        size_bytes = 0
+        size_bytes, enough_bytes = 0, self.link.bundle_bytes
         while pick := self._scheduler.pick():
             bundle.append(pick)
             size_bytes += int(self.pack.sizes[pick[0]])
-            if size_bytes >= self.link.bundle_bytes:
+            if size_bytes >= enough_bytes:
                 break
         if bundle:
             self.link.send(size_bytes, now_s)

@@ -1,0 +1,165 @@
+"""How faithful fully loaded views are: our tiles and the peers', against views drawn from the source file.
+
+Views are 104 by 96 degrees, as dense at their centre as the headset level, and drawn from the source with Lanczos.
+One has up to 24 megapixels, so each of many views, spread over the sphere, gives one window, placed by solid angle.
+PSNR and SSIM are scikit-image's. Exits with 1 if ours falls more than 0.3 dB or 0.005 below the peers' anywhere.
+
+    python -m benchmarks.fidelity DATA_DIR --crops FOLDER
+"""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+from skimage.metrics import mean_squared_error, structural_similarity
+from tqdm import tqdm
+
+from benchmarks.peer_tiles import FACE_LETTERS, TILE_PX, cut_peer_tiles, panoramas_in
+from headstart.arrays import Floats, Pixels
+from headstart.cli.options import json_option
+from headstart.panoramas import codec, render
+from headstart.panoramas.picture import read_picture
+from headstart.panoramas.shelf import TileShelf
+from headstart.panoramas.yardstick import equiangular_to_plain
+from headstart.sphere.angles import head_axes, to_angles, to_direction
+from headstart.sphere.cube import direction_to_face
+
+HALF_VIEW = np.tan(np.radians([104 / 2, 96 / 2]))
+WINDOW_PX = 96
+CROP_PX = 192
+CROP_ZOOM = 2
+TOLERANCES = {"psnr_db": 0.3, "luma_psnr_db": 0.3, "ssim": 0.005, "luma_ssim": 0.005}
+LUMA = np.array([0.299, 0.587, 0.114])
+
+
+class PeerCube:
+    """The top level of a peer's pyramid. Sampled across tile edges, which flatters the peers: they clamp there."""
+
+    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+        self._face_px = settings["cubeResolution"]
+        self._faces = np.empty((len(FACE_LETTERS), self._face_px, self._face_px, 3), np.uint8)
+        self.bytes = 0
+        for file in (folder / str(settings["maxLevel"])).iterdir():
+            top, left = (int(part) * TILE_PX for part in file.stem[1:].split("_"))
+            face = self._faces[FACE_LETTERS.index(file.name[0])]
+            face[top : top + TILE_PX, left : left + TILE_PX] = codec.decode(file.read_bytes())
+            self.bytes += file.stat().st_size
+
+    def draw(self, directions: Floats) -> Pixels:
+        faces, u, v = direction_to_face(directions)
+        x, y = ((equiangular_to_plain(part) * self._face_px - 0.5).astype(np.float32) for part in (u, v))
+        view = np.empty(directions.shape, np.uint8)
+        for face in np.unique(faces):
+            drawn = cv2.remap(self._faces[face], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            view[faces == face] = drawn[faces == face]
+        return view
+
+
+def window(centre: Floats, offset: Floats, pixels_per_deg: float, size_px: int) -> Floats:
+    """The rays of a square of a view's pixels. It lies at `offset` on the view's plane, and looks along `centre`."""
+    along = (np.arange(size_px) + 0.5 - size_px / 2) * np.radians(1 / pixels_per_deg)
+    local = np.stack(np.broadcast_arrays(offset[0] + along, offset[1] - along[:, None], 1.0), axis=-1)
+    middle = np.array(head_axes(*to_angles(np.array([*offset, -1.0])))) * (1, 1, -1)
+    return local @ middle.T @ np.array(head_axes(*to_angles(centre)))
+
+
+def spread_windows(count: int, whole_view: bool) -> tuple[Floats, Floats]:
+    """Where each window looks, and where it lies in its view: both evenly by solid angle."""
+    random = np.random.default_rng(0)
+    index = np.arange(count)
+    # Not the golden angle, which would land on the very patches that the tiler tries its quality on.
+    centres = to_direction(index * 360 * 2**0.5 + 17, np.degrees(np.arcsin(2 * (index + 0.5) / count - 1)))
+    offsets = random.uniform(-1, 1, (20 * count, 2)) * HALF_VIEW * whole_view
+    kept = random.random(len(offsets)) < (1 + np.sum(offsets**2, axis=1)) ** -1.5
+    return centres, offsets[kept][:count]
+
+
+def compare(truth: Pixels, view: Pixels) -> list[float]:
+    ssim = {"data_range": 255, "gaussian_weights": True, "use_sample_covariance": False}
+    return [
+        mean_squared_error(truth, view),
+        mean_squared_error(truth @ LUMA, view @ LUMA),
+        structural_similarity(truth, view, channel_axis=-1, **ssim),
+        structural_similarity(truth @ LUMA, view @ LUMA, **ssim),
+    ]
+
+
+def measure(
+    picture: Path, scratch: Path, windows: int, whole_view: bool = True, crops: Path | None = None
+) -> dict[str, Any]:
+    pack = TileShelf(scratch).prepare(picture)
+    level = pack.pyramid.headset_level
+    pixels_per_deg = pack.pyramid.levels[level].pixels_per_deg
+    with tempfile.TemporaryDirectory() as folder:
+        peers = PeerCube(Path(folder), cut_peer_tiles(picture, Path(folder)))
+    sphere = read_picture(picture)
+
+    def source_ours_peers(rays: Floats) -> list[Pixels]:
+        return [sphere.sample(*to_angles(rays)), render.draw(pack.pyramid, pack.tile, level, rays), peers.draw(rays)]
+
+    centres, offsets = spread_windows(windows, whole_view)
+    size_px = min(WINDOW_PX, round(6 * pixels_per_deg))
+    figures = np.empty((windows, 2, len(TOLERANCES)))
+    for index in tqdm(range(windows), picture.stem, leave=False, disable=None):
+        truth, *views = source_ours_peers(window(centres[index], offsets[index], pixels_per_deg, size_px))
+        figures[index] = [compare(truth, view) for view in views]
+    if crops:
+        # Where ours falls furthest behind in SSIM and in squared error, then a typical place.
+        behind = figures[:, 0] - figures[:, 1]
+        chosen = [behind[:, 3].argmin(), behind[:, 0].argmax(), figures[:, 1, 0].argsort()[3 * windows // 4]]
+        rows = [source_ours_peers(window(centres[index], np.zeros(2), pixels_per_deg, CROP_PX)) for index in chosen]
+        save_crops(rows, crops / f"{picture.stem}.png")
+    means = figures.mean(axis=0)
+    means[:, :2] = 10 * np.log10(255**2 / means[:, :2])
+    ours, theirs = (dict(zip(TOLERANCES, row.tolist(), strict=True)) for row in means)
+    return {
+        "panorama": picture.stem,
+        "pixels_per_deg": pixels_per_deg,
+        "ours": {**ours, "bytes": int(pack.sizes[slice(*pack.pyramid.first_tiles[level : level + 2])].sum())},
+        "peers": {**theirs, "bytes": peers.bytes},
+        "equal_fidelity": all(ours[name] >= theirs[name] - allowed for name, allowed in TOLERANCES.items()),
+    }
+
+
+def save_crops(rows: list[list[Pixels]], path: Path) -> None:
+    sheet = Image.fromarray(np.vstack([np.hstack(row) for row in rows]).repeat(CROP_ZOOM, 0).repeat(CROP_ZOOM, 1))
+    for column, name in enumerate(("source", "Headstart", "peers")):
+        ImageDraw.Draw(sheet).text((column * CROP_PX * CROP_ZOOM + 6, 4), name, stroke_width=2, stroke_fill="black")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sheet.save(path)
+
+
+def table_row(row: dict[str, Any]) -> str:
+    ours, peers = row["ours"], row["peers"]
+    cells = [f"{ours['bytes'] / 1e6:.2f} / {peers['bytes'] / 1e6:.2f} ({peers['bytes'] / ours['bytes']:.2f}x)"]
+    for name in TOLERANCES:
+        digits = 2 if name.endswith("_db") else 4
+        cells.append(f"{ours[name]:.{digits}f} ({ours[name] - peers[name]:+.{digits}f})")
+    return f"| {row['panorama']} | {' | '.join(cells)} |"
+
+
+@click.command(help=__doc__)
+@click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
+@click.option("--windows", default=1500, type=click.IntRange(1), show_default=True, help="For each panorama.")
+@click.option("--whole-view/--centre", default=True, help="A view is coarsest at its centre, which is the harder test.")
+@click.option("--crops", type=click.Path(file_okay=False, path_type=Path), help="Write side-by-side crops here.")
+@click.option("--data", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse our tiles here.")
+@json_option
+def main(data_dir: Path, windows: int, whole_view: bool, crops: Path | None, data: Path | None, as_json: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [measure(each, data or Path(scratch), windows, whole_view, crops) for each in panoramas_in(data_dir)]
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    else:
+        click.echo("| Panorama | MB, ours / peers' | PSNR, dB (against peers) | of luma | SSIM | of luma |")
+        click.echo("\n".join(["|---" * 6 + "|", *map(table_row, rows)]))
+    raise SystemExit(not all(row["equal_fidelity"] for row in rows))
+
+
+if __name__ == "__main__":
+    main()

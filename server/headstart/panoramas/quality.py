@@ -1,0 +1,90 @@
+"""Choosing, for one picture, the lowest AVIF quality that is as faithful as the yardstick."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from headstart.arrays import Floats
+from headstart.panoramas import codec
+from headstart.panoramas.equirect import Equirect
+from headstart.panoramas.yardstick import PATCH_PX, SHEET_ACROSS, Sheet, equiangular_to_plain
+from headstart.sphere.angles import to_direction
+from headstart.sphere.cube import direction_to_face
+
+# The promise is 0.3 dB and 0.005. The rest is room for the error of a sample.
+_ALLOWED_DB = 0.17
+_ALLOWED_SSIM = 0.004
+_QUALITIES = range(45, 100, 3)
+_FIRST_RUNG = _QUALITIES.index(78)
+_TYPICAL_DB_PER_RUNG = 0.5
+# One sheet for so many pixels of a face keeps the trials to about a tenth of the work.
+_FACE_PIXELS_PER_SHEET = 400_000
+_LEAST_SHEETS, _MOST_SHEETS = 6, 24
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class QualityMix:
+    """The encoder's steps are several per cent of the bytes apart, so tiles share out two neighbouring ones."""
+
+    lower: int
+    higher: int
+    higher_share: float
+
+    def quality_of(self, tile: int) -> int:
+        return self.higher if tile * _GOLDEN_RATIO % 1 < self.higher_share else self.lower
+
+
+def choose_quality(
+    sphere: Equirect,
+    face_px: int,
+    speed: int,
+    workers: Executor,
+    carry_on: Callable[[], None] = lambda: None,
+    *,
+    plain: bool = False,
+) -> QualityMix:
+    """`carry_on` is called often, and may raise to stop the work. `plain` is for a plain cube's faces, not ours."""
+    top = len(_QUALITIES) - 1
+    if face_px < PATCH_PX:
+        return QualityMix(_QUALITIES[top], _QUALITIES[top], 0)
+    sheets = []
+    for sheet in workers.map(partial(Sheet, sphere, face_px, plain), _spread_patches(face_px, plain)):
+        sheets.append(sheet)
+        carry_on()
+    jpeg_loss = np.mean([sheet.jpeg_loss for sheet in sheets], axis=0)
+    # The squared error of rounding to 8 bits is allowed too, or a flat picture would be beyond any encoder.
+    allowed = np.r_[np.maximum(jpeg_loss[:2] * 10 ** (_ALLOWED_DB / 10), 1 / 12), jpeg_loss[2:] + _ALLOWED_SSIM]
+
+    @cache
+    def excess(rung: int) -> Floats:
+        """Each loss as a multiple of what is allowed."""
+        carry_on()
+        losses = workers.map(lambda sheet: sheet.loss(codec.encode_avif(sheet.pixels, _QUALITIES[rung], speed)), sheets)
+        return np.mean(list(losses), axis=0) / allowed
+
+    rungs_short = 10 * np.log10(max(excess(_FIRST_RUNG).max(), 1e-3)) / _TYPICAL_DB_PER_RUNG
+    rung = int(np.clip(np.ceil(_FIRST_RUNG + rungs_short), 1, top))
+    while rung < top and excess(rung).max() > 1:
+        rung += 1
+    while rung > 1 and excess(rung - 1).max() <= 1:
+        rung -= 1
+    lower, higher = excess(rung - 1), excess(rung)
+    share = np.max((lower - 1) / np.maximum(lower - higher, 1e-9))
+    return QualityMix(_QUALITIES[rung - 1], _QUALITIES[rung], float(np.clip(share, 0, 1)))
+
+
+def _spread_patches(face_px: int, plain: bool) -> Iterable[list[tuple[int, int, int]]]:
+    """Each sheet's patches, from a Fibonacci spiral: evenly by solid angle."""
+    sheets = int(np.clip(face_px**2 // _FACE_PIXELS_PER_SHEET, _LEAST_SHEETS, _MOST_SHEETS))
+    index = np.arange(sheets * SHEET_ACROSS**2)
+    pitch_deg = np.degrees(np.arcsin(2 * (index + 0.5) / len(index) - 1))
+    face, u, v = direction_to_face(to_direction(index * _GOLDEN_RATIO * 360, pitch_deg))
+    if plain:
+        u, v = equiangular_to_plain(u), equiangular_to_plain(v)
+    left, top = (np.clip(part * face_px // PATCH_PX * PATCH_PX, 0, face_px - PATCH_PX).astype(int) for part in (u, v))
+    corners = list(zip(face.tolist(), left.tolist(), top.tolist(), strict=True))
+    return [corners[sheet::sheets] for sheet in range(sheets)]

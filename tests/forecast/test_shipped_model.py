@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import headstart
+from headstart.forecast.model_files import SHIPPED
+from headstart.sphere.grid import YAW_CENTRES_DEG
+from tests.heads import steady_turn, wandering
+
+
+@pytest.fixture(scope="module")
+def model():
+    return headstart.load_forecaster()
+
+
+@pytest.mark.parametrize("hz", [5, 30, 72, 120])
+@pytest.mark.parametrize("deg_per_s", [-90, -40, 40, 90])
+@pytest.mark.parametrize("seconds", [0.4, 3, 25])
+def test_mass_leans_ahead_of_a_steady_turn(model, hz, deg_per_s, seconds):
+    turn = steady_turn(deg_per_s, seconds, hz)
+    noise_deg = np.random.default_rng(0).normal(0, 0.05, (2, len(turn.t_s)))
+    forecast = model.predict(turn.t_s, turn.yaw_deg - turn.yaw_deg[-1] + noise_deg[0], noise_deg[1])
+    within_a_second = forecast.probabilities()[1:5].sum(axis=1)
+    assert within_a_second[:, YAW_CENTRES_DEG * deg_per_s > 0].sum(axis=1).min() > 0.8
+    assert forecast.direction(0.2)[0] == pytest.approx(0.2 * deg_per_s, rel=0.3)
+
+
+@pytest.mark.parametrize("poses", [1, 2, 900])
+def test_a_still_head_is_expected_to_stay(model, poses):
+    forecast = model.predict(np.arange(poses) / 90, np.full(poses, 130), np.full(poses, 10))
+    assert forecast.direction(0.2) == pytest.approx((130, 10), abs=2)
+
+
+def test_the_same_movement_gives_much_the_same_guess_at_any_fast_rate(model):
+    traces = [wandering(1, hz=hz) for hz in (30, 72, 120)]
+    guesses = [model.predict(trace.t_s, trace.yaw_deg, trace.pitch_deg).direction(1) for trace in traces]
+    assert np.ptp(guesses, axis=0).max() < 1
+
+
+def test_a_jump_across_a_gap_is_not_taken_for_a_fast_turn(model):
+    t_s = np.append(np.arange(90) / 90, 4)
+    assert model.predict(t_s, 90.0 * (t_s == 4), 0 * t_s).direction(0.2)[0] == pytest.approx(90, abs=8)
+
+
+@given(st.floats(-720, 720), st.floats(-1e6, 2e9))
+def test_neither_the_pictures_front_nor_the_clock_matters(model, offset_deg, origin_s):
+    trace = wandering(2)
+    yaw_deg, pitch_deg = model.predict(trace.t_s, trace.yaw_deg, trace.pitch_deg).direction(3)
+    moved = model.predict(trace.t_s + origin_s, trace.yaw_deg + offset_deg, trace.pitch_deg).direction(3)
+    assert ((moved[0] - offset_deg - yaw_deg + 180) % 360, moved[1]) == pytest.approx((180, pitch_deg), abs=0.02)
+
+
+@given(st.lists(st.tuples(st.floats(0, 100), st.floats(-180, 180), st.floats(-90, 90)), min_size=1, max_size=30))
+def test_the_wildest_history_still_gives_a_distribution(model, poses):
+    grids = model.predict(*np.transpose(sorted(poses))).probabilities()
+    assert grids.min() >= 0
+    assert grids.sum(axis=(1, 2)) == pytest.approx(1, abs=1e-3)
+
+
+def test_the_model_card_describes_this_very_file(model):
+    assert model.version in (SHIPPED / "forecaster.md").read_text(encoding="utf-8")

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import headstart
+from headstart.sphere.angles import to_angles, wrap_deg
+from headstart.sphere.cube import cell_directions
+from headstart.sphere.viewport import Viewport
+from headstart.streaming.display import Display
+from headstart.streaming.link import FIRST_WINDOW_BYTES, Link
+from headstart.streaming.policies import DataSaver, GainPerByte
+from headstart.streaming.session import ViewerSession, steer
+from tests.even_pack import EvenPack
+
+PACK = EvenPack()
+FULL = np.arange(276, 1140)
+YAW_DEG, PITCH_DEG = to_angles(cell_directions(12))
+HEADSET = Display(Viewport(52, 48, 48), 25)
+STILL = headstart.load_forecaster("no-motion")
+
+
+def start(display=HEADSET, slots=(-1,) * 1200, policy=None):
+    return ViewerSession(PACK, display, (0.0, 0.0, 0.0), slots, policy or GainPerByte(), Link())
+
+
+def drain(session, look=None):
+    """All that a session sends over an endless link, while the head stays at `look`."""
+    if look:
+        session.observe([look], restart=True)
+    steer([session], STILL)
+    sent = []
+    while bundle := session.next_bundle(0.0):
+        sent += bundle
+        session.link.acknowledge(0.0)
+    return sent
+
+
+def tiles_sent_during_a_turn(forecaster, deg_per_s):
+    """How far ahead of the head each full-detail tile lay when it was sent, in degrees, at 8 Mbit/s."""
+    session, leads_deg, due_s = start(), [], []
+    for frame in range(1, 270):
+        t_s = frame / 90
+        session.observe([(t_s, float(wrap_deg(deg_per_s * t_s)), 0.0)])
+        if t_s < 1:
+            continue
+        while due_s and due_s[0] <= t_s:
+            session.link.acknowledge(due_s.pop(0))
+        if session.wants_forecast():
+            steer([session], forecaster)
+        while bundle := session.next_bundle(t_s):
+            due_s.append(max([t_s + 0.04, *due_s]) + 5000 * len(bundle) / 1_000_000)
+            cells = [tile - FULL[0] for tile, _ in bundle if tile >= FULL[0]]
+            leads_deg += list(np.sign(deg_per_s) * wrap_deg(YAW_DEG[cells] - deg_per_s * t_s))
+    return np.array(leads_deg)
+
+
+def first_choices(forecaster, deg_per_s):
+    """How far ahead of a turning head the first hundred full-detail tiles lie, when nothing is held yet."""
+    session = start()
+    session.observe([(frame / 90, deg_per_s * frame / 90, 0.0) for frame in range(1, 136)])
+    steer([session], forecaster)
+    cells = []
+    while len(cells) < 100:
+        cells += [tile - FULL[0] for tile, _ in session.next_bundle(0.0) if tile >= FULL[0]]
+        session.link.acknowledge(0.04)
+    return np.sign(deg_per_s) * wrap_deg(YAW_DEG[cells] - 1.5 * deg_per_s)
+
+
+@pytest.mark.parametrize("deg_per_s", [60, -60])
+def test_the_shipped_model_leans_into_a_turn_and_no_motion_does_not(deg_per_s):
+    assert first_choices(headstart.load_forecaster(), deg_per_s).mean() > 12
+    assert abs(first_choices(STILL, deg_per_s).mean()) < 3
+
+
+@pytest.mark.parametrize("deg_per_s", [30, -30])
+def test_only_the_shipped_model_sends_tiles_before_they_enter_the_view_on_a_slow_link(deg_per_s):
+    learned, still = (tiles_sent_during_a_turn(each, deg_per_s) for each in (headstart.load_forecaster(), STILL))
+    assert (learned > 52).sum() > 10 + (still > 52).sum()
+    assert (learned < -52).sum() == 0
+
+
+def test_an_idle_link_fills_the_sphere_with_the_view_first_and_no_tile_twice():
+    session = start()
+    tiles = [tile for tile, _ in drain(session)]
+    assert len(set(tiles)) == len(tiles)
+    assert set(FULL) <= set(tiles)
+    assert max(tiles) == FULL[-1]
+    order = {tile: place for place, tile in enumerate(tiles)}
+    ahead, behind = FULL[np.hypot(YAW_DEG, PITCH_DEG) < 30], FULL[np.abs(YAW_DEG) > 150]
+    assert max(order[tile] for tile in ahead) < min(order[tile] for tile in behind)
+    session.observe([(9.0, 90.0, 0.0)])
+    assert not session.wants_forecast()
+
+
+def test_a_viewer_who_never_acknowledges_gets_one_window():
+    session, sent = start(), 0
+    for second in range(1, 100):
+        session.observe([(second, 0.0, 0.0)])
+        steer([session], STILL)
+        sent += len(session.next_bundle(second))
+    assert FIRST_WINDOW_BYTES <= 5000 * sent <= 1.3 * FIRST_WINDOW_BYTES
+
+
+def test_tiles_that_the_page_holds_are_not_sent_again_or_overwritten():
+    sent = drain(start(slots=[*FULL[:500].tolist(), *[-1] * 700]))
+    assert {tile for tile, _ in sent if tile >= FULL[0]} == set(FULL[500:])
+    assert min(slot for _, slot in sent) == 500
+
+
+def test_a_small_budget_follows_the_view_and_then_rests():
+    session = start(slots=(-1,) * 300)
+    page = {slot: tile for tile, slot in drain(session)}
+    for second in (1.0, 2.0):
+        page |= {slot: tile for tile, slot in drain(session, (second, 180.0, 0.0))}
+    assert set(FULL[(np.abs(YAW_DEG) > 135) & (np.abs(PITCH_DEG) < 35)]) <= set(page.values())
+    assert not set(FULL[np.hypot(YAW_DEG, PITCH_DEG) < 40]) & set(page.values())
+    assert drain(session, (3.0, 180.0, 0.0)) == []
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 400), st.lists(st.tuples(st.floats(-180, 180), st.floats(-90, 90), st.floats(1, 80)), max_size=4))
+def test_the_server_always_knows_what_the_page_holds(slots, moves):
+    session, page = start(slots=(-1,) * slots), {}
+    for second, (yaw_deg, pitch_deg, pixels_per_deg) in enumerate(moves):
+        session.show_on(Display(HEADSET.viewport, pixels_per_deg))
+        page |= {slot: tile for tile, slot in drain(session, (second, yaw_deg, pitch_deg))}
+    assert all(0 <= slot < slots for slot in page)
+    assert sorted(page.values()) == np.flatnonzero(session.slots.held)[6:].tolist()
+
+
+def test_the_data_saver_leaves_out_what_is_behind():
+    tiles = {tile for tile, _ in drain(start(policy=DataSaver()))}
+    assert set(FULL[np.hypot(YAW_DEG, PITCH_DEG) < 45]) <= tiles
+    assert not set(FULL[np.abs(YAW_DEG) > 130]) & tiles
+
+
+def test_a_wide_flat_view_gets_a_finer_level_at_its_edges_than_at_its_centre():
+    tiles = {tile for tile, _ in drain(start(Display(Viewport(55, 35, 35), 16)))}
+    assert set(FULL[(np.abs(np.abs(YAW_DEG) - 50) < 5) & (np.abs(PITCH_DEG) < 10)]) <= tiles
+    assert not set(FULL[(np.hypot(YAW_DEG, PITCH_DEG) < 15) | (np.abs(YAW_DEG) > 100)]) & tiles
+
+
+def test_zooming_in_fetches_the_zoom_level_around_the_view_only():
+    zoom_cells = [tile - 1140 for tile, _ in drain(start(Display(Viewport(10, 6, 6), 80))) if tile >= 1140]
+    off_centre_deg = np.hypot(*to_angles(cell_directions(24)))
+    assert set(np.flatnonzero(off_centre_deg < 12)) <= set(zoom_cells)
+    assert off_centre_deg[zoom_cells].max() < 25
