@@ -8,26 +8,23 @@ PSNR and SSIM are scikit-image's. Exits with 1 if ours falls more than 0.3 dB or
 """
 
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import click
-import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 from skimage.metrics import mean_squared_error, structural_similarity
 from tqdm import tqdm
 
-from benchmarks.peer_tiles import FACE_LETTERS, TILE_PX, cut_peer_tiles, panoramas_in
+from benchmarks import inputs
+from benchmarks.inputs import Panorama
+from benchmarks.peer_tiles import PeerTiles
 from headstart.arrays import Floats, Pixels
 from headstart.cli.options import json_option
-from headstart.panoramas import codec, render
+from headstart.panoramas import render
 from headstart.panoramas.picture import read_picture
-from headstart.panoramas.shelf import TileShelf
-from headstart.panoramas.yardstick import equiangular_to_plain
 from headstart.sphere.angles import head_axes, to_angles, to_direction
-from headstart.sphere.cube import direction_to_face
 
 HALF_VIEW = np.tan(np.radians([104 / 2, 96 / 2]))
 WINDOW_PX = 96
@@ -35,29 +32,6 @@ CROP_PX = 192
 CROP_ZOOM = 2
 TOLERANCES = {"psnr_db": 0.3, "luma_psnr_db": 0.3, "ssim": 0.005, "luma_ssim": 0.005}
 LUMA = np.array([0.299, 0.587, 0.114])
-
-
-class PeerCube:
-    """The top level of a peer's pyramid. Sampled across tile edges, which flatters the peers: they clamp there."""
-
-    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self._face_px = settings["cubeResolution"]
-        self._faces = np.empty((len(FACE_LETTERS), self._face_px, self._face_px, 3), np.uint8)
-        self.bytes = 0
-        for file in (folder / str(settings["maxLevel"])).iterdir():
-            top, left = (int(part) * TILE_PX for part in file.stem[1:].split("_"))
-            face = self._faces[FACE_LETTERS.index(file.name[0])]
-            face[top : top + TILE_PX, left : left + TILE_PX] = codec.decode(file.read_bytes())
-            self.bytes += file.stat().st_size
-
-    def draw(self, directions: Floats) -> Pixels:
-        faces, u, v = direction_to_face(directions)
-        x, y = ((equiangular_to_plain(part) * self._face_px - 0.5).astype(np.float32) for part in (u, v))
-        view = np.empty(directions.shape, np.uint8)
-        for face in np.unique(faces):
-            drawn = cv2.remap(self._faces[face], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            view[faces == face] = drawn[faces == face]
-        return view
 
 
 def window(centre: Floats, offset: Floats, pixels_per_deg: float, size_px: int) -> Floats:
@@ -90,17 +64,16 @@ def compare(truth: Pixels, view: Pixels) -> list[float]:
 
 
 def measure(
-    picture: Path, scratch: Path, windows: int, whole_view: bool = True, crops: Path | None = None
+    panorama: Panorama, peers: PeerTiles, windows: int, whole_view: bool = True, crops: Path | None = None
 ) -> dict[str, Any]:
-    pack = TileShelf(scratch).prepare(picture)
+    picture, pack = panorama
     level = pack.pyramid.headset_level
     pixels_per_deg = pack.pyramid.levels[level].pixels_per_deg
-    with tempfile.TemporaryDirectory() as folder:
-        peers = PeerCube(Path(folder), cut_peer_tiles(picture, Path(folder)))
     sphere = read_picture(picture)
 
     def source_ours_peers(rays: Floats) -> list[Pixels]:
-        return [sphere.sample(*to_angles(rays)), render.draw(pack.pyramid, pack.tile, level, rays), peers.draw(rays)]
+        ours = render.draw(pack.pyramid, pack.tile, level, rays)
+        return [sphere.sample(*to_angles(rays)), ours, peers.draw(peers.top, rays)]
 
     centres, offsets = spread_windows(windows, whole_view)
     size_px = min(WINDOW_PX, round(6 * pixels_per_deg))
@@ -121,7 +94,7 @@ def measure(
         "panorama": picture.stem,
         "pixels_per_deg": pixels_per_deg,
         "ours": {**ours, "bytes": int(pack.sizes[slice(*pack.pyramid.first_tiles[level : level + 2])].sum())},
-        "peers": {**theirs, "bytes": peers.bytes},
+        "peers": {**theirs, "bytes": int(peers.sizes[peers.pyramid.first_tiles[-2] :].sum())},
         "equal_fidelity": all(ours[name] >= theirs[name] - allowed for name, allowed in TOLERANCES.items()),
     }
 
@@ -144,15 +117,15 @@ def table_row(row: dict[str, Any]) -> str:
 
 
 @click.command(help=__doc__)
-@click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
+@inputs.data_argument
+@inputs.work_option
 @click.option("--windows", default=1500, type=click.IntRange(1), show_default=True, help="For each panorama.")
 @click.option("--whole-view/--centre", default=True, help="A view is coarsest at its centre, which is the harder test.")
 @click.option("--crops", type=click.Path(file_okay=False, path_type=Path), help="Write side-by-side crops here.")
-@click.option("--data", type=click.Path(file_okay=False, path_type=Path), help="Keep and reuse our tiles here.")
 @json_option
-def main(data_dir: Path, windows: int, whole_view: bool, crops: Path | None, data: Path | None, as_json: bool) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = [measure(each, data or Path(scratch), windows, whole_view, crops) for each in panoramas_in(data_dir)]
+def main(data_dir: Path, work: Path, windows: int, whole_view: bool, crops: Path | None, as_json: bool) -> None:
+    panoramas = inputs.panoramas_in(data_dir, work)
+    rows = [measure(each, PeerTiles(*each, work), windows, whole_view, crops) for each in panoramas]
     if as_json:
         click.echo(json.dumps(rows, indent=2))
     else:

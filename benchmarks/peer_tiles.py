@@ -1,125 +1,121 @@
-"""The tiles that the other viewers get: a plain cube, cut into 512 px JPEGs of quality 80.
+"""The tiles that the other viewers get: a plain cube, cut into JPEGs of quality 80 and about 512 px.
 
-The layout is that of Pannellum's generate.py: `<level>/<face><row>_<column>.jpg`, where level 1 is the coarsest, each
-level is half the next, and tiles at the right and bottom edges may be smaller.
-
-    python -m benchmarks.peer_tiles DATA_DIR --out FOLDER
+The layout is that of Pannellum's generate.py, `<level>/<face><row>_<column>.jpg`, in which level 1 has one tile to a
+face. Level 0 holds faces of half that size, and `preview.jpg` the same as one strip. Photo Sphere Viewer needs a power
+of two of tiles across, so it is their size that gives a face's centre the density of our headset level.
 """
 
-import json
 import math
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
-import click
+import cv2
 import numpy as np
 from PIL import Image
 
-from headstart.arrays import Pixels
-from headstart.cli.options import json_option
+from headstart.arrays import Floats, Ints, Pixels
 from headstart.panoramas import codec
 from headstart.panoramas.equirect import Equirect
-from headstart.panoramas.ladder import plan_pyramid
+from headstart.panoramas.pack import Pack
 from headstart.panoramas.picture import read_picture
+from headstart.panoramas.pyramid import Level, Pyramid
 from headstart.panoramas.quality import choose_quality
 from headstart.panoramas.resample import sharpen
-from headstart.panoramas.sources import find_pictures
-from headstart.panoramas.yardstick import JPEG_QUALITY, plain_to_equiangular
+from headstart.panoramas.yardstick import JPEG_QUALITY, equiangular_to_plain, plain_to_equiangular
 from headstart.sphere.angles import to_angles
-from headstart.sphere.cube import face_to_direction
+from headstart.sphere.cube import FACES, direction_to_face, face_to_direction
 
-TILE_PX = 512
 # Pannellum's names for the faces, in the order of sphere/cube.py. It lays them out the same way up.
 FACE_LETTERS = "frblud"
+_USUAL_TILE_PX = 512
+_JPEG_BLOCK_PX = 16
 
 
-def panoramas_in(data_dir: Path) -> list[Path]:
-    """The pictures in DATA_DIR/panoramas, or else those that DATA_DIR itself names."""
-    return find_pictures([data_dir / "panoramas" if (data_dir / "panoramas").is_dir() else data_dir])
+class PeerTiles:
+    """Cut on first use, and kept in `work`. With `our_codec`, they are sharpened AVIF of the same fidelity."""
+
+    def __init__(self, picture: Path, pack: Pack, work: Path, our_codec: bool = False) -> None:
+        face_px = 2 * math.degrees(pack.pyramid.levels[pack.pyramid.headset_level].pixels_per_deg)
+        self.top = max(0, round(math.log2(face_px / _USUAL_TILE_PX))) + 1
+        self.tile_px = _JPEG_BLOCK_PX * round(face_px / 2 ** (self.top - 1) / _JPEG_BLOCK_PX)
+        self.extension, media_type = ("avif", codec.AVIF) if our_codec else ("jpg", codec.JPEG)
+        levels = [Level(2**power, self.tile_px, media_type) for power in range(self.top)]
+        self.pyramid = Pyramid((Level(1, self.tile_px // 2, media_type), *levels))
+        places = zip(*self.pyramid.locate(np.arange(self.pyramid.first_tiles[-1])), strict=True)
+        self.names = [f"{z}/{FACE_LETTERS[face]}{y}_{x}.{self.extension}" for z, face, y, x in places]
+        self.preview = f"preview.{self.extension}"
+        self.folder = work / "peer-tiles" / f"{pack.id if our_codec else pack.scene_id}-{self.extension}"
+        self._faces: dict[int, Pixels] = {}
+        if not (self.folder / self.preview).exists():
+            self._cut(read_picture(picture), our_codec)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([(self.folder / name).stat().st_size for name in self.names])
+
+    def tiles_at(self, directions: Floats) -> Ints:
+        """[level, direction]: the tile that covers it."""
+        face, u, v = direction_to_face(directions)
+        across = np.array([level.across for level in self.pyramid.levels])[:, None]
+        column, row = (np.minimum(equiangular_to_plain(part) * across, across - 1).astype(int) for part in (u, v))
+        return self.pyramid.first_tiles[:-1, None] + (face * across + row) * across + column
+
+    def draw(self, level: int, directions: Floats) -> Pixels:
+        """Sampled across tile edges, which flatters the peers: they clamp there."""
+        if level not in self._faces:
+            self._faces = {level: self._decode(level)}
+        pixels = self._faces[level]
+        faces, u, v = direction_to_face(directions)
+        x, y = ((equiangular_to_plain(part) * pixels.shape[1] - 0.5).astype(np.float32) for part in (u, v))
+        view = np.empty(directions.shape, np.uint8)
+        for face in np.unique(faces):
+            drawn = cv2.remap(pixels[face], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            view[faces == face] = drawn[faces == face]
+        return view
+
+    def _decode(self, level: int) -> Pixels:
+        shape = self.pyramid.levels[level]
+        names = self.names[slice(*self.pyramid.first_tiles[level : level + 2])]
+        tiles = np.array([codec.decode((self.folder / name).read_bytes()) for name in names])
+        by_place = tiles.reshape(FACES, shape.across, shape.across, *tiles.shape[1:])
+        return by_place.swapaxes(2, 3).reshape(FACES, *2 * [shape.across * shape.tile_px], 3)
+
+    def _cut(self, sphere: Equirect, our_codec: bool) -> None:
+        face_px, speed = self.pyramid.levels[-1].across * self.tile_px, codec.speed_for(sphere.width)
+        with ThreadPoolExecutor() as workers:
+            mix = choose_quality(sphere, face_px, speed, workers, plain=True) if our_codec else None
+
+            def encode(pixels: Pixels, number: int) -> bytes:
+                return codec.encode_avif(sharpen(pixels), mix.quality_of(number), speed) if mix else _jpeg(pixels)
+
+            def write(face: Pixels, number: int) -> None:
+                _, _, row, column = self.pyramid.locate(np.array(number))
+                path = self.folder / self.names[number]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                tile = face[row * self.tile_px :, column * self.tile_px :][: self.tile_px, : self.tile_px]
+                path.write_bytes(encode(np.ascontiguousarray(tile), number))
+
+            smallest = {}
+            for face, letter in enumerate(FACE_LETTERS):
+                image = Image.fromarray(_plain_face(sphere, face, face_px))
+                for level, shape in reversed(list(enumerate(self.pyramid.levels))):
+                    image = image.resize(2 * (shape.across * shape.tile_px,), Image.Resampling.LANCZOS)
+                    first = self.pyramid.first_tiles[level] + face * shape.across**2
+                    list(workers.map(partial(write, np.asarray(image)), range(first, first + shape.across**2)))
+                smallest[letter] = np.asarray(image)
+        # Marzipano's strip has the faces in alphabetical order.
+        (self.folder / self.preview).write_bytes(encode(np.vstack([smallest[each] for each in sorted(smallest)]), 0))
 
 
-def matching_face_px(width: int) -> int:
-    """The plain face whose centre is as dense as our headset level for a picture this wide."""
-    pyramid = plan_pyramid(width)
-    return round(2 * pyramid.levels[pyramid.headset_level].pixels_per_deg * 180 / math.pi)
-
-
-def plain_face(sphere: Equirect, face: int, face_px: int) -> Pixels:
+def _plain_face(sphere: Equirect, face: int, face_px: int) -> Pixels:
     along = plain_to_equiangular((np.arange(face_px, dtype=np.float32) + 0.5) / face_px)
     strips = np.array_split(along[:, None], math.ceil(face_px / 64))
     return np.vstack([sphere.sample(*to_angles(face_to_direction(face, along, rows))) for rows in strips])
 
 
-def tiles_of(face: Pixels) -> Iterator[tuple[int, int, Pixels]]:
-    for row, column in np.ndindex(2 * (math.ceil(len(face) / TILE_PX),)):
-        yield row, column, face[row * TILE_PX :, column * TILE_PX :][:TILE_PX, :TILE_PX]
-
-
-def encode_as_peers(pixels: Pixels) -> bytes:
+def _jpeg(pixels: Pixels) -> bytes:
     file = BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=JPEG_QUALITY)
     return file.getvalue()
-
-
-def cut_peer_tiles(picture: Path, out: Path, face_px: int | None = None, our_codec: bool = False) -> dict[str, Any]:
-    """Write the pyramid, and return what Pannellum calls its `multiRes` settings, which config.json also holds.
-
-    With `our_codec`, the tiles are sharpened AVIF, at the quality that matches the JPEG tiles as our own tiles do.
-    """
-    sphere = read_picture(picture)
-    face_px = face_px or matching_face_px(sphere.width)
-    levels = max(0, math.ceil(math.log2(face_px / TILE_PX))) + 1
-    extension = "avif" if our_codec else "jpg"
-    speed = codec.speed_for(sphere.width)
-    with ThreadPoolExecutor(2) as workers:
-        mix = our_codec and choose_quality(sphere, face_px, speed, workers, plain=True)
-
-        def write(folder: Path, face: int, tile: tuple[int, int, Pixels]) -> None:
-            row, column, pixels = tile
-            number = (face * 100 + row) * 100 + column
-            file = codec.encode_avif(pixels, mix.quality_of(number), speed) if mix else encode_as_peers(pixels)
-            (folder / f"{FACE_LETTERS[face]}{row}_{column}.{extension}").write_bytes(file)
-
-        for face in range(len(FACE_LETTERS)):
-            image = Image.fromarray(plain_face(sphere, face, face_px))
-            for level in range(levels, 0, -1):
-                (out / str(level)).mkdir(parents=True, exist_ok=True)
-                pixels = sharpen(np.asarray(image)) if our_codec else np.asarray(image)
-                list(workers.map(partial(write, out / str(level), face), tiles_of(pixels)))
-                image = image.resize((image.width // 2, image.height // 2), Image.Resampling.LANCZOS)
-    settings = {
-        "path": "/%l/%s%y_%x",
-        "extension": extension,
-        "tileResolution": min(TILE_PX, face_px),
-        "maxLevel": levels,
-        "cubeResolution": face_px,
-    }
-    (out / "config.json").write_text(json.dumps({"type": "multires", "multiRes": settings}, indent=2))
-    return settings
-
-
-@click.command(help=__doc__)
-@click.argument("data_dir", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Gets a folder each.")
-@click.option("--face-px", type=click.IntRange(64), help="By default, as dense at its centre as our headset level.")
-@click.option("--our-codec", is_flag=True, help="AVIF of equal fidelity in place of JPEG.")
-@json_option
-def main(data_dir: Path, out: Path, face_px: int | None, our_codec: bool, as_json: bool) -> None:
-    rows = []
-    for picture in panoramas_in(data_dir):
-        settings = cut_peer_tiles(picture, out / picture.stem, face_px, our_codec)
-        top = (out / picture.stem / str(settings["maxLevel"])).glob(f"*.{settings['extension']}")
-        top_bytes = sum(file.stat().st_size for file in top)
-        rows.append({"panorama": picture.stem, "top_level_bytes": top_bytes, **settings})
-        if not as_json:
-            click.echo(f"{picture.stem}: faces of {settings['cubeResolution']} px, {top_bytes / 1e6:.2f} MB")
-    if as_json:
-        click.echo(json.dumps(rows, indent=2))
-
-
-if __name__ == "__main__":
-    main()

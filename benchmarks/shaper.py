@@ -15,6 +15,9 @@ from dataclasses import dataclass, field
 _PACKET_BYTES = 1460
 _TICK_S = 0.002
 
+Watch = Callable[[bytes, float], None]
+"""Sees what a client sends, and when it set out to: for a connection's first bytes, that is before the handshake."""
+
 
 @dataclass(eq=False)
 class _Flow:
@@ -24,7 +27,8 @@ class _Flow:
 
 
 class Shaper:
-    def __init__(self, server_port: int, mbit_per_s: Callable[[], float], round_trip_s: float) -> None:
+    def __init__(self, server_port: int, mbit_per_s: Callable[[], float], round_trip_s: float, watch: Watch) -> None:
+        self._watch = watch
         self.port = 0
         self.mbit_per_s = mbit_per_s
         self.is_cut = False
@@ -78,7 +82,10 @@ class Shaper:
             self._busy.clear()
 
     async def _upstream(self, reader: asyncio.StreamReader, server: asyncio.StreamWriter) -> None:
+        handshake_s = self._round_trip_s
         while data := await reader.read(1 << 16):
+            self._watch(data, time.monotonic() - handshake_s)
+            handshake_s = 0
             self._deliver_later(server, data)
         self._deliver_later(server, b"", close=True)
 
@@ -105,9 +112,9 @@ class Shaper:
 
 @asynccontextmanager
 async def shaped(
-    server_port: int, mbit_per_s: Callable[[], float], round_trip_s: float = 0.04
+    server_port: int, mbit_per_s: Callable[[], float], round_trip_s: float = 0.04, watch: Watch = lambda *_: None
 ) -> AsyncIterator[Shaper]:
-    shaper = Shaper(server_port, mbit_per_s, round_trip_s)
+    shaper = Shaper(server_port, mbit_per_s, round_trip_s, watch)
     listener = await asyncio.start_server(shaper.accept, "127.0.0.1", 0)
     shaper.port = listener.sockets[0].getsockname()[1]
     draining = asyncio.create_task(shaper.drain())

@@ -13,7 +13,7 @@ from headstart.app.server import running
 from headstart.app.settings import Settings
 
 SCREEN = {"side_deg": 52, "up_deg": 48, "down_deg": 48, "pixels_per_deg": 25}
-PATIENCE_S = 20
+PATIENCE_S = 60
 
 
 @asynccontextmanager

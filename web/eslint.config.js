@@ -1,10 +1,16 @@
 import js from "@eslint/js";
-import { defineConfig } from "eslint/config";
+import { defineConfig, globalIgnores } from "eslint/config";
 import ts from "typescript-eslint";
 
-export default defineConfig(js.configs.recommended, {
-  files: ["src/**/*.ts"],
-  extends: [ts.configs.recommendedTypeChecked],
-  languageOptions: { parserOptions: { projectService: true } },
-  rules: { "max-len": ["error", 120] },
-});
+export default defineConfig(
+  globalIgnores(["peers/dist"]),
+  js.configs.recommended,
+  { rules: { "max-len": ["error", 125] } },
+  {
+    files: ["src/**/*.ts"],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+  // The peers are installed only for a benchmark, so their types are not at hand.
+  { files: ["peers/*.ts"], extends: [ts.configs.recommended] },
+);

@@ -10,6 +10,7 @@ import click
 from headstart.cli.options import json_option
 from headstart.cli.trace_options import input_option, traces_argument
 from headstart.errors import InputError
+from headstart.evaluation.text_table import text_table
 
 if TYPE_CHECKING:
     from headstart.evaluation.forecast import Score
@@ -96,5 +97,4 @@ def _table(scores: Sequence["Score"]) -> str:
             )
             error, ratio = score.error_deg.text(1), score.ratio_to_no_motion.text(3)
             lines.append((f"{score.horizon_s:g} s", score.forecaster, error, ratio, inside_50, inside_90))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    return text_table(lines)

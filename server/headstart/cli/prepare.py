@@ -53,7 +53,8 @@ def prepare_with_bar(shelf: "TileShelf", picture: Path) -> "Pack":
     from tqdm import tqdm
 
     layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=click.format_filename(picture.name), total=100, bar_format=layout, leave=False, delay=0.5) as bar:
+    name = click.format_filename(picture.name)
+    with tqdm(desc=name, total=100, bar_format=layout, leave=False, delay=0.5, disable=None) as bar:
         return shelf.prepare(picture, lambda share: bar.update(int(100 * share) - bar.n))
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from headstart.arrays import Floats
+
 _RESAMPLES = 2000
 
 
@@ -24,21 +26,31 @@ class Interval(NamedTuple):
         return f"{self.value:.{digits}f} [{self.low:.{digits}f}, {self.high:.{digits}f}]"
 
 
-def ratio_interval(numerators: ArrayLike, denominators: ArrayLike, groups: ArrayLike, seed: int = 0) -> Interval:
+def ratio_interval(
+    numerators: ArrayLike, denominators: ArrayLike, groups: ArrayLike, seed: int = 0, strata: ArrayLike | None = None
+) -> Interval:
     """The ratio of two sums over the same rows. It is paired: a resampled group brings both of its sums.
 
-    `groups` labels each row. One group gives no interval, and a denominator of zero no value.
+    `groups` labels each row. One group gives no interval, and a denominator of zero no value. If `strata` labels the
+    rows too, it is the geometric mean of each stratum's ratio.
     """
     labels, rows = np.unique(np.asarray(groups), return_inverse=True)
-    above, below = (np.bincount(rows, np.asarray(terms, dtype=float)) for terms in (numerators, denominators))
-    if not below.sum():
+    columns = np.zeros_like(rows) if strata is None else np.unique(np.asarray(strata), return_inverse=True)[1]
+    above, below = sums = np.zeros((2, len(labels), columns.max(initial=0) + 1))
+    for table, terms in zip(sums, (numerators, denominators), strict=True):
+        np.add.at(table, (rows, columns), np.asarray(terms, dtype=float))
+    if not below.sum(axis=0).all():
         return Interval(None, None, None)
-    value = float(above.sum() / below.sum())
+
+    def ratio(counts: ArrayLike) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.prod((counts @ above) / (counts @ below), axis=-1) ** (1 / above.shape[1])
+
+    value = float(ratio(np.ones(len(labels))))
     if len(labels) < 2:
         return Interval(value, None, None)
-    counts = np.random.default_rng(seed).multinomial(len(labels), np.full(len(labels), 1 / len(labels)), _RESAMPLES)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = (counts @ above) / (counts @ below)
+    shares = np.full(len(labels), 1 / len(labels))
+    ratios = ratio(np.random.default_rng(seed).multinomial(len(labels), shares, _RESAMPLES))
     # A resample with nothing below the line is unbounded, and may leave the interval open; 0 / 0 says nothing.
     ends = np.nanquantile(ratios, [0.025, 0.975], method="nearest")
     low, high = (float(end) if np.isfinite(end) else None for end in ends)

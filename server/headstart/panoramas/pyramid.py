@@ -56,9 +56,9 @@ class Pyramid:
         face, within = np.divmod(tile - self.first_tiles[level], across * across)
         return level, face, *np.divmod(within, across)
 
-    def tiles_over_cells(self, top: int) -> Ints:
-        """[level, cell]: the tile at each level up to `top` that covers each of level `top`'s tiles."""
-        cells = self.levels[top].across
+    def tiles_over_cells(self, top: int, cells_across: int | None = None) -> Ints:
+        """[level, cell]: the tile at each level up to `top` that covers each cell. By default, cells are its tiles."""
+        cells = cells_across or self.levels[top].across
         face, row, column = np.indices((FACES, cells, cells)).reshape(3, -1)
         across = np.array([level.across for level in self.levels[: top + 1]])[:, None]
         within = (face * across + row * across // cells) * across + column * across // cells

@@ -9,6 +9,7 @@ import numpy as np
 
 from headstart.arrays import Floats
 from headstart.panoramas.pack import Pack
+from headstart.sphere.angles import to_direction
 from headstart.sphere.cube import cell_directions, cell_shares
 
 # What a cell loses by being below full detail at all, in units of the picture's mean error one level down.
@@ -47,6 +48,10 @@ class Detail:
     def pool(self, by_level_and_cell: Floats) -> Floats:
         """Sums [level, cell] into the tiles that cover them."""
         return np.bincount(self.tiles.ravel(), by_level_and_cell.ravel(), self.tile_count)  # type: ignore[return-value]
+
+    def off_centre_deg(self, yaw_deg: float, pitch_deg: float) -> Floats:
+        """Each cell's angle from this direction."""
+        return np.degrees(np.arccos(np.clip(self.directions @ to_direction(yaw_deg, pitch_deg), -1, 1)))
 
     def _loss_against(self, wanted: int) -> Floats:
         error = np.maximum(self._errors - self._errors[wanted], 0)

@@ -43,6 +43,10 @@ class Outlook:
         patch_deg = FACE_DEG / self.detail.across
         return self._mean(self.viewport.coverage(self.yaw_deg, self.pitch_deg, self.detail.directions, patch_deg))
 
+    def off_centre_deg(self) -> Floats:
+        """The mean angle from the centre of the view."""
+        return self._mean(self.detail.off_centre_deg(self.yaw_deg, self.pitch_deg))
+
     def gains(self) -> Floats:
         """The chance that the tile is seen, times what it improves on the tiles held."""
         improved = self._held_losses().min(axis=0) - self.cell_losses

@@ -44,3 +44,22 @@ class DataSaver(GainPerByte):
 
     def priorities(self, outlook: Outlook) -> Floats:
         return super().priorities(outlook) * (outlook.chances() >= self._least_chance)
+
+
+class VisibleOnly(Policy):
+    """What most tiled viewers do: full-detail tiles of the present view, from its centre outward."""
+
+    name = "visible-only"
+
+    def priorities(self, outlook: Outlook) -> Floats:
+        wanted = (outlook.levels >= outlook.whole_level) & (outlook.in_view() > 0)
+        return wanted * (181 - outlook.off_centre_deg())
+
+
+class DownloadAll(Policy):
+    """The whole pyramid from coarse to fine, wherever the viewer looks."""
+
+    name = "download-all"
+
+    def priorities(self, outlook: Outlook) -> Floats:
+        return np.arange(len(outlook.sizes), 0.0, -1)

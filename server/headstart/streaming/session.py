@@ -16,7 +16,6 @@ import numpy as np
 from headstart.arrays import Floats
 from headstart.forecast.interface import Forecaster
 from headstart.panoramas.pack import Pack
-from headstart.sphere.angles import to_direction
 from headstart.sphere.viewport import Viewport
 from headstart.streaming import visibility
 from headstart.streaming.detail import detail_of
@@ -115,8 +114,7 @@ class ViewerSession:
         whole_level, finer_from_deg = self.needs
         losses = self.detail.losses[whole_level]
         if finer_from_deg:
-            cosines = np.clip(self.detail.directions @ to_direction(yaw_deg, pitch_deg), -1, 1)
-            off_centre_deg = np.degrees(np.arccos(cosines))
+            off_centre_deg = self.detail.off_centre_deg(yaw_deg, pitch_deg)
             near = off_centre_deg <= self.viewport.corner_deg + FINER_REACH_DEG
             for level, from_deg in enumerate(finer_from_deg, whole_level + 1):
                 losses = losses + self.detail.losses[level] * (near & (off_centre_deg >= from_deg))

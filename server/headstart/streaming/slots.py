@@ -4,9 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from headstart.panoramas.pyramid import GUTTER_PX, Pyramid
 from headstart.sphere.cube import FACES
 
 EMPTY = -1
+DEFAULT_TEXTURE_BUDGET_MB = 256
+MOST_TEXTURE_BUDGET_MB = 2048
+_BYTES_PER_PIXEL = 4
+
+
+def slot_count(pyramid: Pyramid, budget_mb: float) -> int:
+    """How many tiles fit beside the base layer. Every slot is as large as the largest tile."""
+    tile_bytes = [_BYTES_PER_PIXEL * (level.tile_px + 2 * GUTTER_PX) ** 2 for level in pyramid.levels]
+    affordable = int((budget_mb * 2**20 - FACES * tile_bytes[0]) // max(tile_bytes))
+    return max(0, min(affordable, int(pyramid.first_tiles[-1]) - FACES))
 
 
 class Slots:

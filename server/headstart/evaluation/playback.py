@@ -1,0 +1,82 @@
+"""One visit, played against the session that runs live, with a simulated page and link in place of the socket."""
+
+from collections import deque
+from collections.abc import Iterator
+from math import inf
+
+from headstart.evaluation.sharpness import Stays
+from headstart.evaluation.visits import ROUND_TRIP_S, VIEWPORT, Visit
+from headstart.panoramas.pack import Pack
+from headstart.sphere.cube import FACES
+from headstart.streaming.display import Display
+from headstart.streaming.link import Link
+from headstart.streaming.policies import Policy
+from headstart.streaming.session import ViewerSession
+from headstart.streaming.slots import EMPTY
+from headstart.streaming.trail import Look
+
+_ONE_WAY_S = ROUND_TRIP_S / 2
+# The clock starts as the page opens its socket. TCP and the WebSocket upgrade pass before it can say where it looks.
+_WATCH_SENT_S = 2 * ROUND_TRIP_S
+_LOOKS_EVERY_S = 0.03
+_BUNDLE_OVERHEAD_BYTES, _TILE_OVERHEAD_BYTES = 55, 12
+
+
+class Playback:
+    """The session is told only of the trace's own samples: poses between them would give away the next one."""
+
+    def __init__(self, pack: Pack, visit: Visit, policy: Policy, slots: int) -> None:
+        self._visit = visit
+        looks: list[Look] = list(map(tuple, visit.samples().T.tolist()))
+        known = sum(t_s <= _WATCH_SENT_S for t_s, _, _ in looks)
+        self._messages = _batched(looks[known:])
+        display = Display(VIEWPORT, pack.pyramid.levels[pack.pyramid.headset_level].pixels_per_deg)
+        self.session = ViewerSession(pack, display, looks[known - 1], [EMPTY] * slots, policy, Link())
+        self.now_s = _WATCH_SENT_S + _ONE_WAY_S
+        self._acks_s: deque[float] = deque()
+        self._link_free_s = 0.0
+        # The base layer comes with the page, and lies outside the slots.
+        self._arrivals = [(face, -1 - face, 0.0) for face in range(FACES)]
+
+    def play(self) -> Iterator["Playback"]:
+        """Pauses whenever the session must be steered."""
+        session, messages, acks_s = self.session, self._messages, self._acks_s
+        end_s = self._visit.duration_s
+        while self.now_s < end_s:
+            if session.link.has_room():
+                if session.wants_forecast():
+                    yield self
+                self._send()
+            ack_s, looks_s = acks_s[0] if acks_s else inf, messages[0][0] if messages else inf
+            self.now_s = min(ack_s, looks_s)
+            if ack_s < looks_s:
+                session.link.acknowledge(acks_s.popleft())
+            elif messages:
+                session.observe(messages.popleft()[1])
+
+    def stays(self) -> Stays:
+        return Stays.of(self._arrivals)
+
+    def _send(self) -> None:
+        link = self.session.link
+        before_bytes = link.in_flight_bytes
+        while bundle := self.session.next_bundle(self.now_s):
+            overhead_bytes = _BUNDLE_OVERHEAD_BYTES + _TILE_OVERHEAD_BYTES * len(bundle)
+            size_bytes, before_bytes = link.in_flight_bytes - before_bytes + overhead_bytes, link.in_flight_bytes
+            self._link_free_s = self._visit.link.finish_s(max(self.now_s, self._link_free_s), size_bytes)
+            arrival_s = self._link_free_s + _ONE_WAY_S
+            self._acks_s.append(arrival_s + _ONE_WAY_S)
+            self._arrivals += [(tile, slot, arrival_s) for tile, slot in bundle]
+
+
+def _batched(looks: list[Look]) -> deque[tuple[float, list[Look]]]:
+    """The page's messages, each with the time that it reaches the server."""
+    messages: deque[tuple[float, list[Look]]] = deque()
+    waiting, sent_s = [], -inf
+    for look in looks:
+        waiting.append(look)
+        if look[0] - sent_s >= _LOOKS_EVERY_S:
+            sent_s = look[0]
+            messages.append((sent_s + _ONE_WAY_S, waiting))
+            waiting = []
+    return messages

@@ -1,0 +1,75 @@
+"""Many visits under many policies, in step, so that their forecasts come in batches as a server's do."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from headstart.evaluation.oracle import Foresight, Oracle
+from headstart.evaluation.playback import Playback
+from headstart.evaluation.sharpness import Layout, Scorer, Sharpness
+from headstart.evaluation.visits import Visit
+from headstart.forecast.interface import Forecaster
+from headstart.panoramas.pack import Pack
+from headstart.streaming.policies import Policy
+from headstart.streaming.session import steer
+from headstart.streaming.slots import slot_count
+
+_VISITS_IN_STEP = 24
+_LEAST_CELLS_ACROSS = 12
+
+
+class Contender(NamedTuple):
+    label: str
+    make_policy: Callable[[], Policy]
+    """Each visit gets its own, as each connection does."""
+    forecaster: Forecaster
+
+
+def layout_of(pack: Pack) -> Layout:
+    pyramid = pack.pyramid
+    top = pyramid.headset_level
+    across = math.lcm(_LEAST_CELLS_ACROSS, pyramid.levels[top].across)
+    tiles = pyramid.tiles_over_cells(top, across)
+    return Layout(across, tiles, pack.errors[:, tiles[top] - pyramid.first_tiles[top]], pack.sizes)
+
+
+def replay(
+    pack: Pack,
+    visits: Sequence[Visit],
+    contenders: Sequence[Contender],
+    texture_budget_mb: int,
+    progress: Callable[[int], object] = lambda _: None,
+) -> dict[str, list[Sharpness]]:
+    """Each contender's result on each visit. `progress` is given the number of visits just played."""
+    layout = layout_of(pack)
+    layout = layout._replace(sizes=layout.sizes[: np.max(layout.tiles) + 1])
+    slots = slot_count(pack.pyramid, texture_budget_mb)
+    results: dict[str, list[Sharpness]] = {contender.label: [] for contender in contenders}
+    for first in range(0, len(visits), _VISITS_IN_STEP):
+        group = visits[first : first + _VISITS_IN_STEP]
+        scorers = [Scorer(layout, visit.in_view(layout.across)) for visit in group]
+        for label, make_policy, forecaster in contenders:
+            playbacks = [Playback(pack, visit, make_policy(), slots) for visit in group]
+            if isinstance(playbacks[0].session.policy, Oracle):
+                for playback, visit in zip(playbacks, group, strict=True):
+                    _play_with_foresight(playback, visit)
+            else:
+                _play_in_step(playbacks, forecaster)
+            results[label] += [scorer.score(each.stays()) for scorer, each in zip(scorers, playbacks, strict=True)]
+            progress(len(group))
+    return results
+
+
+def _play_in_step(playbacks: Sequence[Playback], forecaster: Forecaster) -> None:
+    playing = [playback.play() for playback in playbacks]
+    while paused := {play: playback.session for play in playing if (playback := next(play, None))}:
+        steer(list(paused.values()), forecaster)
+        playing = list(paused)
+
+
+def _play_with_foresight(playback: Playback, visit: Visit) -> None:
+    foresight = Foresight(visit.in_view(playback.session.detail.across))
+    for _ in playback.play():
+        foresight.steer(playback.session, playback.now_s)

@@ -1,0 +1,102 @@
+"""Visits summed up: one row for each contender and link class, with intervals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from headstart.arrays import Floats
+from headstart.evaluation.intervals import Interval, ratio_interval
+from headstart.evaluation.sharpness import Sharpness
+from headstart.evaluation.text_table import text_table
+from headstart.evaluation.visits import Visit
+
+_METRICS = ("blurry_seconds", "missing_detail", "received_bytes", "unseen_bytes")
+
+
+class Outcome(NamedTuple):
+    label: str
+    panorama: str
+    visit: Visit
+    sharpness: Sharpness
+
+
+class Standing(NamedTuple):
+    policy: str
+    link: str
+    visits: int
+    means: dict[str, Interval]
+    """Of each metric, per visit. Over several panoramas, the geometric mean."""
+    ratios: dict[str, Interval]
+    """To the first contender."""
+    panoramas: dict[str, dict[str, float]]
+    blurry_shares: Floats
+    """The mean over visits, in each frame."""
+
+    def as_json(self) -> dict[str, Any]:
+        row: dict[str, Any] = {"policy": self.policy, "link": self.link, "visits": self.visits}
+        for name, (value, *ends) in (
+            self.means | {f"{name}_ratio": each for name, each in self.ratios.items()}
+        ).items():
+            row |= {name: value, f"{name}_interval": ends}
+        return row | {"panoramas": self.panoramas}
+
+
+def standings(outcomes: Sequence[Outcome]) -> list[Standing]:
+    """Every contender must have made the same visits."""
+    groups: dict[str, dict[str, dict[tuple[str, Visit], Sharpness]]] = defaultdict(lambda: defaultdict(dict))
+    for label, panorama, visit, sharpness in outcomes:
+        groups[visit.link.link][label][panorama, visit] = sharpness
+    rows = []
+    for link, by_label in groups.items():
+        first = next(iter(by_label.values()))
+        rows += [_standing(label, link, own, first) for label, own in by_label.items()]
+    return rows
+
+
+def _standing(
+    label: str, link: str, own: dict[tuple[str, Visit], Sharpness], first: dict[tuple[str, Visit], Sharpness]
+) -> Standing:
+    panoramas = np.array([panorama for panorama, _ in first])
+    viewers = [f"{visit.trace.set_name} {visit.trace.viewer}" for _, visit in first]
+    values, firsts = (
+        {name: np.array([getattr(results[key], name) for key in first]) for name in _METRICS}
+        for results in (own, first)
+    )
+    shares = np.full((len(own), max(len(each.blurry_shares) for each in own.values())), np.nan)
+    for row, each in zip(shares, own.values(), strict=True):
+        row[: len(each.blurry_shares)] = each.blurry_shares
+    return Standing(
+        label,
+        link,
+        len(own),
+        {name: ratio_interval(values[name], np.ones(len(own)), viewers, strata=panoramas) for name in _METRICS},
+        {name: ratio_interval(values[name], firsts[name], viewers, strata=panoramas) for name in _METRICS[:2]},
+        {
+            panorama: {name: float(values[name][panoramas == panorama].mean()) for name in _METRICS}
+            for panorama in dict.fromkeys(panoramas.tolist())
+        },
+        np.nanmean(shares, axis=0),
+    )
+
+
+def standings_cells(rows: Sequence[Standing]) -> list[tuple[str, ...]]:
+    """A header, then each row as text."""
+    versus = f"x {rows[0].policy}"
+    return [
+        ("link", "policy", "blurry seconds", versus, "missing detail", versus, "MB", "unseen MB"),
+        *(
+            (
+                row.link,
+                row.policy,
+                *(text for name in _METRICS[:2] for text in (row.means[name].text(), row.ratios[name].text())),
+                *(f"{(row.means[name].value or 0) / 1e6:.2f}" for name in _METRICS[2:]),
+            )
+            for row in rows
+        ),
+    ]
+
+
+def standings_table(rows: Sequence[Standing]) -> str:
+    return text_table(standings_cells(rows))

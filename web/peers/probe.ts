@@ -1,0 +1,77 @@
+// Runs before any viewer's own script, ours too. It moves the head, and logs when tiles arrive and frames are drawn.
+
+interface Plan {
+  /** Times, yaws and pitches. */
+  samples: number[][];
+  durationS: number;
+  draws: boolean;
+}
+type Driven = { lookAt(yawDeg: number, pitchDeg: number): void } | undefined;
+
+const { samples: [timesS, yawsDeg, pitchesDeg], durationS, draws } = Reflect.get(window, "plan") as Plan;
+const log = {
+  /** When the viewer first reached for tiles: the start of the visit. */
+  startMs: 0,
+  frames: 0,
+  drawsMs: [] as number[],
+  files: [] as [path: string, arrivedMs: number][],
+  streamed: [] as [tile: number, slot: number, arrivedMs: number][],
+};
+
+function startOn(url: unknown): void {
+  if (/\/tiles\/|\/socket\.io\/|\/packs\//.test(url instanceof Request ? url.url : String(url))) {
+    log.startMs ||= performance.now();
+  }
+}
+
+function before<Callee extends object>(callee: Callee, note: (args: unknown[]) => void): Callee {
+  return new Proxy(callee, {
+    apply: (target, self, args) => (note(args), Reflect.apply(target as () => unknown, self, args)),
+  });
+}
+
+window.fetch = before(fetch, ([url]) => startOn(url));
+const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src")!;
+Object.defineProperty(HTMLImageElement.prototype, "src", { set: before(source.set!, ([url]) => startOn(url)) });
+window.WebSocket = class extends WebSocket {
+  constructor(url: string | URL) {
+    startOn(url);
+    super(url);
+    this.addEventListener("message", ({ data }) => {
+      if (!(data instanceof ArrayBuffer)) return;
+      const words = new Uint32Array(data, 0, data.byteLength >> 2), nowMs = performance.now();
+      for (let index = 0; index < words[0]; index++) log.streamed.push([words[1 + 3 * index], words[2 + 3 * index], nowMs]);
+    });
+  }
+};
+performance.setResourceTimingBufferSize(10_000);
+
+const IDLE = ["texImage2D", "texSubImage2D", "texSubImage3D", "texStorage2D", "texStorage3D", "generateMipmap", "clear"];
+for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
+  for (const name of ["drawArrays", "drawElements"] as const) {
+    Reflect.set(prototype, name, before(prototype[name], () => log.drawsMs.length < 1e5 && log.drawsMs.push(performance.now())));
+  }
+  if (!draws) for (const name of ["drawArrays", "drawElements", ...IDLE]) Reflect.set(prototype, name, () => {});
+}
+if (!draws) Object.assign(window, { withoutDrawing: true });
+
+const visit = new Promise((finish) => {
+  let step = 0;
+  requestAnimationFrame(function frame() {
+    const nowS = log.startMs && (performance.now() - log.startMs) / 1000;
+    if (nowS >= durationS) {
+      const entries = performance.getEntriesByType("resource") as PerformanceResourceTiming[];
+      log.files = entries.map((entry) => [new URL(entry.name).pathname, entry.responseEnd]);
+      return finish(log);
+    }
+    requestAnimationFrame(frame);
+    if (!nowS) return;
+    log.frames++;
+    while (step < timesS.length - 2 && timesS[step + 1] < nowS) step++;
+    const share = Math.min(1, (nowS - timesS[step]) / (timesS[step + 1] - timesS[step]));
+    const [yawDeg, pitchDeg] = [yawsDeg, pitchesDeg].map((all) => all[step] + share * (all[step + 1] - all[step]));
+    const viewer = (Reflect.get(window, "peer") ?? Reflect.get(window, "headstart")) as Driven;
+    viewer?.lookAt(yawDeg - 360 * Math.round(yawDeg / 360), pitchDeg);
+  });
+});
+Object.assign(window, { visit });
