@@ -30,7 +30,7 @@ from headstart.sphere.cube import FACES, direction_to_face, face_to_direction
 # Pannellum's names for the faces, in the order of sphere/cube.py. It lays them out the same way up.
 FACE_LETTERS = "frblud"
 _USUAL_TILE_PX = 512
-_JPEG_BLOCK_PX = 16
+_JPEG_BLOCK_PX = 8
 
 
 class PeerTiles:
@@ -83,12 +83,12 @@ class PeerTiles:
         return by_place.swapaxes(2, 3).reshape(FACES, *2 * [shape.across * shape.tile_px], 3)
 
     def _cut(self, sphere: Equirect, our_codec: bool) -> None:
-        face_px, speed = self.pyramid.levels[-1].across * self.tile_px, codec.speed_for(sphere.width)
+        face_px = self.pyramid.levels[-1].across * self.tile_px
         with ThreadPoolExecutor() as workers:
-            mix = choose_quality(sphere, face_px, speed, workers, plain=True) if our_codec else None
+            mix = choose_quality(sphere, face_px, workers, plain=True) if our_codec else None
 
             def encode(pixels: Pixels, number: int) -> bytes:
-                return codec.encode_avif(sharpen(pixels), mix.quality_of(number), speed) if mix else _jpeg(pixels)
+                return mix.encode(sharpen(pixels), number) if mix else _jpeg(pixels)
 
             def write(face: Pixels, number: int) -> None:
                 _, _, row, column = self.pyramid.locate(np.array(number))

@@ -29,7 +29,7 @@ from headstart.evaluation.sharpness import Scorer
 from headstart.evaluation.standings import Outcome, standings, standings_table
 from headstart.evaluation.visits import Visit
 from headstart.streaming.policies import GainPerByte
-from headstart.streaming.slots import DEFAULT_TEXTURE_BUDGET_MB
+from headstart.texture_budget import DEFAULT_TEXTURE_BUDGET_MB
 
 NAMES = (OURS, NO_MOTION, *PEERS, OUR_CODEC)
 
@@ -80,9 +80,7 @@ def measure(plan: Sequence[tuple[Panorama, Visit]], names: Sequence[str], work: 
 @inputs.tuning_option
 @click.option("--visits", default=4, type=click.IntRange(1), help="For each panorama and link class.")
 @click.option("--viewer", "names", type=click.Choice(NAMES), multiple=True, default=NAMES, help="Repeatable.")
-@click.option(
-    "--at-once", default=3, type=click.IntRange(1), help="Visits, each on its own link."
-)
+@click.option("--at-once", default=3, type=click.IntRange(1), help="Visits, each on its own link.")
 @json_option
 def main(data_dir: Path, work: Path, tuning: bool, visits: int, names: list[str], at_once: int, as_json: bool) -> None:
     panoramas = inputs.panoramas_in(data_dir, work)

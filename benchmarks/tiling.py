@@ -22,6 +22,8 @@ from headstart.cli.options import json_option
 from headstart.evaluation.text_table import text_table
 
 _GENERATE = PEERS_DIR / "node_modules/pannellum/utils/multires/generate.py"
+# It asks for Lanczos by a name that Pillow has dropped.
+_RUN_GENERATE = f"import runpy, PIL.Image as I; I.ANTIALIAS = I.LANCZOS; runpy.run_path({str(_GENERATE)!r})"
 
 
 def run(*arguments: object) -> tuple[float, float]:
@@ -40,7 +42,7 @@ def measure(picture: Path, rounds: int) -> dict[str, float]:
     for _ in range(rounds):
         with tempfile.TemporaryDirectory() as scratch:
             ours.append(run("-m", "headstart", "prepare", picture, "--data", scratch))
-            theirs.append(run(_GENERATE, picture.resolve(), "--quality", 80, "--output", Path(scratch, "peer")))
+            theirs.append(run("-c", _RUN_GENERATE, picture.resolve(), "-q", 80, "-o", Path(scratch, "peer")))
     (seconds, memory_mb), (their_seconds, their_memory_mb) = min(ours), min(theirs)
     header = pyvips.Image.new_from_file(picture)
     return {

@@ -19,7 +19,7 @@ from yarl import URL
 
 from benchmarks.inputs import Panorama
 from benchmarks.peer_tiles import PeerTiles
-from headstart.arrays import Floats, Pixels
+from headstart.arrays import Floats, Ints, Pixels
 from headstart.evaluation.sharpness import Layout, Stays
 from headstart.evaluation.visits import VIEWPORT
 from headstart.panoramas import render
@@ -52,6 +52,11 @@ class Viewer(ABC):
 
     @property
     @abstractmethod
+    def covering(self) -> Ints:
+        """[level, cell]: its tile there."""
+
+    @property
+    @abstractmethod
     def layout(self) -> Layout: ...
 
     def _draw_ours(self, level: int) -> Pixels:
@@ -70,11 +75,15 @@ class Ours(Viewer):
         return Stays.of([(tile, slot, (ms - since_ms) / 1000) for tile, slot, ms in base + log["streamed"]])
 
     @cached_property
+    def covering(self) -> Ints:
+        pyramid = self.panorama.pack.pyramid
+        return pyramid.tiles_over_cells(pyramid.headset_level, CELLS_ACROSS)
+
+    @cached_property
     def layout(self) -> Layout:
         pack = self.panorama.pack
-        top = pack.pyramid.headset_level
-        errors = _errors([self._draw_ours(level) for level in range(top + 1)])
-        return Layout(CELLS_ACROSS, pack.pyramid.tiles_over_cells(top, CELLS_ACROSS), errors, pack.sizes)
+        errors = _errors([self._draw_ours(level) for level in range(len(self.covering))])
+        return Layout(CELLS_ACROSS, self.covering, errors, pack.sizes)
 
 
 class Peer(Viewer):
@@ -88,7 +97,7 @@ class Peer(Viewer):
             "folder": f"/tiles/{tiles.folder.name}",
             "extension": tiles.extension,
             "levels": tiles.top,
-            "tilePx": tiles.tile_px // SHRINK,
+            "tilePx": 2 * round(tiles.tile_px / SHRINK / 2),
             "yawDeg": yaw_deg,
             "pitchDeg": pitch_deg,
             "widthDeg": 2 * VIEWPORT.side_deg,
@@ -107,12 +116,15 @@ class Peer(Viewer):
         return Stays.of([(number, number, t_s) for number, t_s in arrivals.items()])
 
     @cached_property
+    def covering(self) -> Ints:
+        return self._tiles.tiles_at(cell_directions(CELLS_ACROSS))
+
+    @cached_property
     def layout(self) -> Layout:
         """Our base layer loads with our page, before the clock starts, so a peer is credited with it too."""
         tiles = self._tiles
         views = [self._draw_ours(0), *(tiles.draw(level, _probes()) for level in range(tiles.top + 1))]
-        covering = tiles.tiles_at(cell_directions(CELLS_ACROSS))
-        return Layout(CELLS_ACROSS, np.vstack([covering[0], covering]), _errors(views), tiles.sizes)
+        return Layout(CELLS_ACROSS, np.vstack([self.covering[0], self.covering]), _errors(views), tiles.sizes)
 
 
 def _probes() -> Floats:

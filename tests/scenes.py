@@ -1,7 +1,11 @@
 """Panoramas whose colour in every direction is known from a formula, independently of the product's geometry."""
 
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
+
+import headstart
 
 
 def compass_colour(x, y, z):
@@ -34,3 +38,10 @@ def compass_view(rotation, half_width, half_height, width, height):
     y = (1 - (np.arange(height)[:, None] + 0.5) / height * 2) * half_height
     rays = np.stack(np.broadcast_arrays(x, y, -1.0), axis=-1) @ rotation.T
     return compass_colour(*np.moveaxis(rays / np.linalg.norm(rays, axis=-1, keepdims=True), -1, 0))
+
+
+def save_sample(path, width):
+    """The sample panorama, smaller."""
+    with Image.open(Path(headstart.__file__).parent / "sample/courtyard.jpg") as image:
+        image.resize((width, width // 2), Image.Resampling.LANCZOS).save(path, compress_level=1)
+    return path

@@ -12,7 +12,7 @@ from tests.serving import SCREEN, connected, serve, until, watch
 async def test_tiles_arrive_as_the_pack_holds_them(server, tiled):
     async with connected(server, watch(tiled.compass)) as client:
         tiles = await client.take_tiles(24)
-    assert all(file == tiled.compass.tile(tile) for tile, _, file in tiles)
+    assert all([file] == tiled.compass.payloads([tile]) for tile, _, file in tiles)
     assert len({slot for _, slot, _ in tiles}) == len(tiles)
 
 
@@ -29,7 +29,7 @@ async def test_a_stalled_viewer_gets_one_window_while_another_gets_everything(se
 async def test_one_connection_can_move_on_to_another_panorama(server, tiled):
     async with connected(server, watch(tiled.even, slots=0)) as client:
         await client.emit("watch", watch(tiled.compass))
-        assert all(file == tiled.compass.tile(tile) for tile, _, file in await client.take_tiles(24))
+        assert all([file] == tiled.compass.payloads([tile]) for tile, _, file in await client.take_tiles(24))
 
 
 async def test_viewers_who_wait_together_share_one_inference(tiled, data_dir, monkeypatch):
@@ -102,3 +102,21 @@ async def test_one_address_may_hold_only_so_many_sockets(tiled, data_dir):
         with pytest.raises(socketio.exceptions.ConnectionError):
             async with connected(server):
                 pass
+
+
+async def test_a_policy_file_steers_live_tiles_and_gives_way_to_the_default_if_it_fails(tiled, data_dir, tmp_path):
+    (tmp_path / "last.py").write_text("""
+import numpy as np
+from headstart.streaming.policies import Policy
+class LastFirst(Policy):
+    def priorities(self, outlook):
+        assert outlook.yaw_deg == 0
+        return np.arange(len(outlook.sizes))
+""")
+    async with serve(tiled, data_dir, policy=str(tmp_path / "last.py")) as server:
+        async with connected(server, watch(tiled.even)) as client:
+            assert (await client.take_tiles(1))[0][0] == len(tiled.even.sizes) - 1
+            assert (await client.next("serving"))["policy"] == "last.py"
+            await client.emit("look", [[1, 90, 0]])
+            await client.take_tiles(100)
+            assert (await client.next("serving"))["policy"] == "default"

@@ -1,4 +1,4 @@
-// Tiles as they travel: a count; each tile's number, slot and size; then their image files.
+// Tiles as they travel: a count; each tile's number, slot and size; then their image files, less their headers.
 
 import { config } from "./config";
 import { centreOf, levels, locate, type Place } from "./pyramid";
@@ -22,9 +22,16 @@ export function unbundle(bytes: ArrayBuffer): Tile[] {
   });
 }
 
+const headers = config.headers.map(({ template }) => Uint8Array.from(atob(template), (byte) => byte.charCodeAt(0)));
+
 /** The browser does this off the main thread. */
 export function decode({ file, level }: Tile): Promise<ImageBitmap> {
-  const blob = new Blob([file], { type: levels[level].media_type });
+  const header = new DataView(headers[level].buffer);
+  if (header.byteLength) {
+    header.setUint32(config.headers[level].length_at, file.length);
+    header.setUint32(header.byteLength - 8, file.length + 8);
+  }
+  const blob = new Blob([header, file], { type: levels[level].media_type });
   return createImageBitmap(blob, { colorSpaceConversion: "none", premultiplyAlpha: "none" });
 }
 

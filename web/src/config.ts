@@ -15,10 +15,13 @@ export interface Serving {
 interface Config {
   pack: string;
   levels: Level[];
+  /** For each level, the start of its image files, in base 64, and where in that their length goes. */
+  headers: { template: string; length_at: number }[];
   gutter_px: number;
   /** Each face's right, down and outward axes. */
   face_axes: number[][][];
-  texture_budget_mb: number;
+  /** How many tiles the texture budget holds. */
+  slots: number;
   ask_consent: boolean;
   save_data: boolean;
   serving: Serving;

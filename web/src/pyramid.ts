@@ -22,7 +22,6 @@ export function locate(tile: number): Place {
   return { level, face, row: Math.floor(tile / across) % across, column: tile % across };
 }
 
-export const tileCount = levels.reduce((count, { across }) => count + FACES * across ** 2, 0);
 
 export function centreOf({ level, face, row, column }: Place): number[] {
   const [x, y] = [column, row].map((index) => Math.tan((((index + 0.5) / levels[level].across - 0.5) * Math.PI) / 2));

@@ -5,7 +5,7 @@ import type { Tile } from "./bundle";
 import { config } from "./config";
 import type { Plane } from "./frustum";
 import type { PageTable } from "./pageTable";
-import { FACES, finestAcross, levels, tileCount } from "./pyramid";
+import { FACES, finestAcross, levels } from "./pyramid";
 import { type Quaternion, toMatrix } from "./rotation";
 import fragmentSource from "./sphere.frag.glsl";
 import vertexSource from "./sphere.vert.glsl";
@@ -13,11 +13,6 @@ import vertexSource from "./sphere.vert.glsl";
 const UNITS = { base: 0, tiles: 1, table: 2, panel: 3 };
 const BASE_PX = levels[0].tile_px + 2 * config.gutter_px;
 const SLOT_PX = Math.max(...levels.map((level) => level.tile_px)) + 2 * config.gutter_px;
-
-export function slotCount(gl: WebGL2RenderingContext, budgetMb: number): number {
-  const affordable = Math.floor((budgetMb * 2 ** 20 - 4 * FACES * BASE_PX ** 2) / (4 * SLOT_PX ** 2));
-  return Math.max(0, Math.min(affordable, tileCount - FACES, gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS) as number));
-}
 
 export class Renderer {
   private readonly program: WebGLProgram;

@@ -10,7 +10,7 @@ import { notify } from "./notice";
 import { PageTable } from "./pageTable";
 import type { Look } from "./protocol";
 import { type Pose, Recorder, type Source } from "./recorder";
-import { Renderer, slotCount } from "./renderer";
+import { Renderer } from "./renderer";
 import { compose, identity, pitchDegOf, toMatrix, yawDegOf } from "./rotation";
 import { Stream } from "./stream";
 import { TileQueue } from "./tileQueue";
@@ -44,7 +44,7 @@ export class Stage {
     look: Look,
   ) {
     this.frusta = frusta;
-    this.slots = slotCount(gl, numberInAddress("budget", 1, 2048) ?? config.texture_budget_mb);
+    this.slots = Math.min(config.slots, gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS) as number);
     this.stream = new Stream(this.queue, this.slots, this.screen, look);
     this.recorder = new Recorder(this.stream.server, this.table);
     fetchBaseLayer().then(

@@ -14,7 +14,6 @@ from headstart.app.settings import Limits
 from headstart.app.steering import Steering
 from headstart.recordings.records import Upload
 from headstart.streaming.link import Link
-from headstart.streaming.policies import DataSaver, GainPerByte
 from headstart.streaming.session import ViewerSession
 from headstart.streaming.slots import EMPTY
 
@@ -49,7 +48,7 @@ class Connection:
         pack = self._services.library.packs.get(watch.pack)
         if pack is None:
             raise RefusedError("This panorama is not on the server now. Reload the page.")
-        policy = DataSaver() if watch.save_data else GainPerByte()
+        policy = self._services.steering.policy(watch.save_data)
         tiles_by_slot = watch.held + [EMPTY] * (watch.slots - len(watch.held))
         self._session = ViewerSession(pack, watch.screen.display(), watch.look, tiles_by_slot, policy, self._link)
         await self._announce()

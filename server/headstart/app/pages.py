@@ -1,7 +1,9 @@
 """The gallery, the viewer, and the pictures that they load over HTTP."""
 
+from contextlib import suppress
 from dataclasses import asdict
 
+import msgspec
 from aiohttp import web
 
 from headstart.app.bundles import encode_bundle
@@ -12,7 +14,8 @@ from headstart.app.steering import Steering
 from headstart.panoramas.pack import Pack
 from headstart.panoramas.pyramid import GUTTER_PX
 from headstart.sphere.cube import FACE_AXES, FACES
-from headstart.streaming.policies import GainPerByte
+from headstart.streaming.slots import slot_count
+from headstart.texture_budget import MOST_TEXTURE_BUDGET_MB
 
 
 class Pages:
@@ -39,15 +42,17 @@ class Pages:
             if panorama:
                 self._library.hurry(panorama)
             return render("unready.html", status=200 if panorama and panorama.pending else 404, panorama=panorama)
+        save_data = request.headers.get("Save-Data", "").lower() == "on" or "save-data" in request.query
         config = {
             "pack": panorama.pack.id,
             "levels": [asdict(level) for level in panorama.pack.pyramid.levels],
+            "headers": msgspec.to_builtins(panorama.pack.headers),
             "gutter_px": GUTTER_PX,
             "face_axes": FACE_AXES.astype(int).tolist(),
-            "texture_budget_mb": self._settings.texture_budget_mb,
+            "slots": slot_count(panorama.pack.pyramid, self._texture_budget_mb(request)),
             "ask_consent": self._settings.ask_consent,
-            "save_data": request.headers.get("Save-Data", "").lower() == "on" or "save-data" in request.query,
-            "serving": self._steering.serving(GainPerByte()),
+            "save_data": save_data,
+            "serving": self._steering.serving(self._steering.policy(save_data)),
         }
         return render("viewer.html", panorama=panorama, config=config)
 
@@ -58,6 +63,13 @@ class Pages:
     async def _thumbnail(self, request: web.Request) -> web.Response:
         body = self._pack(request).thumbnail()
         return web.Response(body=body, content_type="image/jpeg", headers={"Cache-Control": FOR_EVER})
+
+    def _texture_budget_mb(self, request: web.Request) -> float:
+        with suppress(ValueError):
+            budget_mb = float(request.query.get("budget", self._settings.texture_budget_mb))
+            if 1 <= budget_mb <= MOST_TEXTURE_BUDGET_MB:
+                return budget_mb
+        raise web.HTTPBadRequest(text=f"The budget in this address must be from 1 to {MOST_TEXTURE_BUDGET_MB} (MB).")
 
     def _pack(self, request: web.Request) -> Pack:
         if pack := self._library.packs.get(request.match_info["pack"]):

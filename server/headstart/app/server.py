@@ -43,7 +43,7 @@ async def running(pictures: Sequence[Path], forecaster: Forecaster, settings: Se
     context, host_names = _identity(settings)
     with closing(Store(settings.data_dir)) as store:
         library = Library(pictures, TileShelf(settings.data_dir), store)
-        services = Services(library, Steering(forecaster), Recorder(store, settings), settings.limits)
+        services = Services(library, Steering(forecaster, settings.policy), Recorder(store, settings), settings.limits)
         sockets = Sockets(services)
         # No access log: it would hold addresses and join codes.
         runner = web.AppRunner(

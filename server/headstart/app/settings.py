@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from headstart.texture_budget import DEFAULT_TEXTURE_BUDGET_MB
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -37,5 +39,6 @@ class Settings:
     """Names that visitors may use for this machine, beyond its own."""
     certificate: Path | None = None
     key: Path | None = None
-    texture_budget_mb: int = 256
+    texture_budget_mb: int = DEFAULT_TEXTURE_BUDGET_MB
+    policy: str = "default"
     limits: Limits = field(default_factory=Limits)

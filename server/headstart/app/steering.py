@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from headstart.forecast.interface import Forecaster
 from headstart.forecast.loading import load_forecaster
-from headstart.streaming.policies import Policy
+from headstart.streaming.policies import DataSaver, Policy
+from headstart.streaming.policy_loading import load_policy
 from headstart.streaming.session import ViewerSession, steer
 
 log = logging.getLogger(__name__)
@@ -16,10 +17,14 @@ PAUSE_BETWEEN_PASSES_S = 0.008
 
 
 class Steering:
-    def __init__(self, forecaster: Forecaster) -> None:
+    def __init__(self, forecaster: Forecaster, policy: str) -> None:
         self.forecaster = forecaster
+        self._make_policy = load_policy(policy, lambda error: log.error("A viewer gets the default policy: %s", error))
         self._waiting: dict[ViewerSession, Callable[[], Awaitable[None]]] = {}
         self._someone_waits = asyncio.Event()
+
+    def policy(self, save_data: bool) -> Policy:
+        return DataSaver() if save_data else self._make_policy()
 
     def serving(self, policy: Policy) -> dict[str, str]:
         """What steers a viewer's tiles, as recordings name it."""
@@ -28,6 +33,9 @@ class Steering:
     def request(self, session: ViewerSession, then: Callable[[], Awaitable[None]]) -> None:
         self._waiting[session] = then
         self._someone_waits.set()
+
+    def is_waiting(self, session: ViewerSession) -> bool:
+        return session in self._waiting
 
     async def run(self) -> None:
         while True:

@@ -11,6 +11,7 @@ import click
 import segno
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from headstart.app.event_loop import run_loop
 from headstart.app.server import Running, running
 from headstart.app.settings import Settings
 from headstart.errors import InputError
@@ -32,7 +33,7 @@ def serve_until_stopped(pictures: Sequence[Path], forecaster: Forecaster, settin
     logging.basicConfig(format="%(message)s")
     logging.getLogger("headstart").setLevel(logging.INFO)
     with logging_redirect_tqdm():
-        asyncio.run(serve())
+        run_loop(serve())
 
 
 def _greet(server: Running, forecaster: Forecaster, settings: Settings) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from headstart.cli.options import json_option
-from headstart.cli.trace_options import input_option, traces_argument
+from headstart.cli.trace_options import input_option, split_option, traces_argument
 from headstart.errors import InputError
 from headstart.evaluation.text_table import text_table
 
@@ -34,12 +34,7 @@ def evaluate() -> None:
     default=("default", "no-motion", "constant-velocity"),
     help="A forecaster's name, or an ONNX file. May be repeated.",
 )
-@click.option(
-    "--split",
-    type=click.Choice(["test", "validation", "train", "all"]),
-    default="test",
-    help="Which part of the traces. With no splits.json beside them, the test part is all of them.",
-)
+@split_option
 @input_option
 @json_option
 def forecast(

@@ -7,6 +7,7 @@ import click
 from headstart.cli.evaluate import evaluate
 from headstart.cli.export import export
 from headstart.cli.prepare import prepare
+from headstart.cli.replay import replay
 from headstart.cli.serve import serve
 from headstart.cli.snapshot import snapshot
 from headstart.cli.train import train
@@ -39,3 +40,4 @@ main.add_command(evaluate)
 main.add_command(train)
 main.add_command(serve)
 main.add_command(export)
+main.add_command(replay)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from headstart.cli.options import data_option
+from headstart.cli.options import data_option, texture_budget_option
 from headstart.errors import InputError
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -18,12 +18,13 @@ _SAMPLE_DIR = Path(__file__).parent.parent / "sample"
 @click.option("--headset", is_flag=True, help="Serve HTTPS to the local network, behind a join code.")
 @click.option("--public", is_flag=True, help="Serve HTTPS with no code. Visitors are recorded only if they agree.")
 @click.option("--forecaster", metavar="NAME", default="default", help="Or no-motion, constant-velocity, an ONNX file.")
+@click.option("--policy", metavar="NAME", default="default", help="Any that `headstart replay` takes, but oracle.")
 @click.option("--host", metavar="ADDRESS", help="Listen only here. By default loopback, or all with HTTPS.")
 @click.option("--host-name", "host_names", metavar="NAME", multiple=True, help="Another name that visitors may use.")
 @click.option("--code", envvar="HEADSTART_CODE", help="The join code for --headset. By default, new at each start.")
 @click.option("--cert", type=_FILE, help="Your own certificate, in PEM. By default one is made and kept.")
 @click.option("--key", type=_FILE, help="Its private key, if that is not in the same file.")
-@click.option("--texture-budget", metavar="MB", type=click.IntRange(1, 2048), default=256, help="GPU memory a page.")
+@texture_budget_option
 @data_option
 def serve(
     paths: tuple[Path, ...],
@@ -31,6 +32,7 @@ def serve(
     headset: bool,
     public: bool,
     forecaster: str,
+    policy: str,
     host: str | None,
     host_names: tuple[str, ...],
     code: str | None,
@@ -72,5 +74,6 @@ def serve(
         certificate=cert,
         key=key,
         texture_budget_mb=texture_budget,
+        policy=policy,
     )
     serve_until_stopped(find_pictures(paths or [_SAMPLE_DIR]), load_forecaster(forecaster), settings)

@@ -15,3 +15,9 @@ input_option = click.option(
     callback=lambda _context, _option, kinds: tuple(dict.fromkeys(["headset", *kinds])),
     help="Use recordings made with this input too, besides real headsets. May be repeated.",
 )
+split_option = click.option(
+    "--split",
+    type=click.Choice(["test", "validation", "train", "all"]),
+    default="test",
+    help="Which part of the traces. With no splits.json beside them, the test part is all of them.",
+)

@@ -19,7 +19,8 @@ _ONE_WAY_S = ROUND_TRIP_S / 2
 # The clock starts as the page opens its socket. TCP and the WebSocket upgrade pass before it can say where it looks.
 _WATCH_SENT_S = 2 * ROUND_TRIP_S
 _LOOKS_EVERY_S = 0.03
-_BUNDLE_OVERHEAD_BYTES, _TILE_OVERHEAD_BYTES = 55, 12
+# What Socket.IO adds to a bundle, and a bundle to each tile.
+_FRAMING_BYTES, _HEADER_BYTES = 51, 12
 
 
 class Playback:
@@ -35,6 +36,7 @@ class Playback:
         self.now_s = _WATCH_SENT_S + _ONE_WAY_S
         self._acks_s: deque[float] = deque()
         self._link_free_s = 0.0
+        self.bundle_sizes: list[int] = []
         # The base layer comes with the page, and lies outside the slots.
         self._arrivals = [(face, -1 - face, 0.0) for face in range(FACES)]
 
@@ -61,8 +63,8 @@ class Playback:
         link = self.session.link
         before_bytes = link.in_flight_bytes
         while bundle := self.session.next_bundle(self.now_s):
-            overhead_bytes = _BUNDLE_OVERHEAD_BYTES + _TILE_OVERHEAD_BYTES * len(bundle)
-            size_bytes, before_bytes = link.in_flight_bytes - before_bytes + overhead_bytes, link.in_flight_bytes
+            self.bundle_sizes.append(link.in_flight_bytes - before_bytes + _HEADER_BYTES * len(bundle) + 4)
+            size_bytes, before_bytes = self.bundle_sizes[-1] + _FRAMING_BYTES, link.in_flight_bytes
             self._link_free_s = self._visit.link.finish_s(max(self.now_s, self._link_free_s), size_bytes)
             arrival_s = self._link_free_s + _ONE_WAY_S
             self._acks_s.append(arrival_s + _ONE_WAY_S)

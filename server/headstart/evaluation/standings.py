@@ -36,9 +36,8 @@ class Standing(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         row: dict[str, Any] = {"policy": self.policy, "link": self.link, "visits": self.visits}
-        for name, (value, *ends) in (
-            self.means | {f"{name}_ratio": each for name, each in self.ratios.items()}
-        ).items():
+        figures = self.means | {f"{name}_ratio": each for name, each in self.ratios.items()}
+        for name, (value, *ends) in figures.items():
             row |= {name: value, f"{name}_interval": ends}
         return row | {"panoramas": self.panoramas}
 

@@ -1,6 +1,7 @@
 """Pixels to image files that browsers decode, and back."""
 
 from io import BytesIO
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,30 +13,30 @@ AVIF = "image/avif"
 JPEG = "image/jpeg"
 
 _FASTEST = 9
-# The encoder's speed from each picture width up. The largest pictures have the most bytes to save, and no more tiles.
-_SPEEDS = ((15_000, 6), (10_000, 8), (0, _FASTEST))
+# One step slower takes three times as long, for up to a tenth fewer bytes. From this width on, a picture has no more
+# tiles to encode but more to read and resample, so the encoder is the lesser part of the work.
+_SLOWER_FROM_PX = 15_000
 
-_AOM_OPTIONS = {
-    # Keeps faint texture, which tuning for PSNR wipes out. Its bias for sharp edges and for flat areas costs more
-    # bytes than it earns in either measure, so the one is off and the other halved.
-    "tune": "iq",
-    "sharpness": "0",
-    "enable-adaptive-sharpness": "0",
-    "deltaq-strength": "50",
-    # At these qualities, smaller blocks and deringing cost much time and save almost nothing.
-    "min-partition-size": "16",
-    "enable-cdef": "0",
+Tuning = Literal["texture", "error"]
+_AOM_OPTIONS: dict[Tuning, dict[str, str]] = {
+    # Keeps faint texture, which SSIM counts. Its bias for sharp edges costs more bytes than it earns, so that is off.
+    "texture": {"tune": "iq", "sharpness": "0", "enable-adaptive-sharpness": "0", "deltaq-strength": "75"},
+    "error": {"tune": "psnr"},
 }
+# At these qualities, smaller blocks and deringing cost much time and save almost nothing.
+_THRIFT = {"min-partition-size": "16", "enable-cdef": "0"}
 
 
 def speed_for(picture_width: int) -> int:
-    return next(speed for least_width, speed in _SPEEDS if picture_width >= least_width)
+    return _FASTEST - (picture_width >= _SLOWER_FROM_PX)
 
 
-def encode_avif(pixels: Pixels, quality: int, speed: int = _FASTEST, subsampling: str = "4:4:4") -> bytes:
-    file = BytesIO()
+def encode_avif(
+    pixels: Pixels, quality: int, speed: int = _FASTEST, tuning: Tuning = "error", subsampling: str = "4:4:4"
+) -> bytes:
+    file, options = BytesIO(), _AOM_OPTIONS[tuning] | _THRIFT
     Image.fromarray(pixels).save(
-        file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, max_threads=1, advanced=_AOM_OPTIONS
+        file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, max_threads=1, advanced=options
     )
     return file.getvalue()
 

@@ -5,17 +5,19 @@
 A pack's id, which is also its file's name, is the digest of those bytes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from headstart.arrays import Floats, Ints
+from headstart.panoramas.headers import Header, shared_header
 from headstart.panoramas.pyramid import Level, Pyramid
 
 # Raise the number when tiles should be made afresh.
-SIGNATURE = b"headstart pack 2\n"
+SIGNATURE = b"headstart pack 3\n"
 _LENGTH_BYTES = 4
 
 
@@ -26,6 +28,7 @@ class _Contents(msgspec.Struct):
     levels: tuple[Level, ...]
     file_sizes: list[int]
     errors: bytes
+    headers: list[Header]
 
 
 class ForeignPackError(ValueError):
@@ -47,8 +50,11 @@ class Pack:
         self.scene_id = contents.scene_id
         self.width, self.height = contents.width, contents.height
         self.pyramid = Pyramid(contents.levels)
-        self.sizes: Ints = np.array(contents.file_sizes[:-1])
-        """The bytes of each tile."""
+        self.headers = contents.headers
+        """What each level's files have in common."""
+        skipped = np.repeat([len(header.template) for header in self.headers], np.diff(self.pyramid.first_tiles))
+        self.sizes: Ints = contents.file_sizes[:-1] - skipped
+        """The bytes of each tile as it is sent: without its level's header."""
         self.errors: Floats = np.frombuffer(contents.errors, "<f4").reshape(self.pyramid.headset_level + 1, -1)
         """[level, cell]: the mean squared error of showing that level in a cell of the headset level."""
 
@@ -57,6 +63,16 @@ class Pack:
         if not 0 <= number < len(self.sizes):
             raise IndexError(f"There is no tile {number}")
         return self._read(number)
+
+    def payloads(self, numbers: Iterable[int]) -> list[bytes]:
+        """Tiles as they are sent."""
+        payloads = []
+        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123 - twice as fast, on the server's hot path
+            for number in numbers:
+                size = self.sizes.item(number)
+                file.seek(self._offsets[number + 1] - size)
+                payloads.append(file.read(size))
+        return payloads
 
     def thumbnail(self) -> bytes:
         """A JPEG of the view ahead."""
@@ -73,9 +89,8 @@ def pack_parts(
 ) -> list[bytes]:
     """The pieces of a pack's file, in order."""
     files = [*tiles, thumbnail]
+    headers = [shared_header(tiles[first:end]) for first, end in pairwise(pyramid.first_tiles)]
     contents = msgspec.msgpack.encode(
-        _Contents(
-            scene_id, width, height, pyramid.levels, [len(file) for file in files], errors.astype("<f4").tobytes()
-        )
+        _Contents(scene_id, width, height, pyramid.levels, [*map(len, files)], errors.astype("<f4").tobytes(), headers)
     )
     return [SIGNATURE, len(contents).to_bytes(_LENGTH_BYTES, "little"), contents, *files]

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from headstart.arrays import Floats
+from headstart.arrays import Floats, Pixels
 from headstart.panoramas import codec
 from headstart.panoramas.equirect import Equirect
 from headstart.panoramas.yardstick import PATCH_PX, SHEET_ACROSS, Sheet, equiangular_to_plain
@@ -33,24 +33,26 @@ class QualityMix:
     lower: int
     higher: int
     higher_share: float
+    speed: int
+    tuning: codec.Tuning
 
-    def quality_of(self, tile: int) -> int:
-        return self.higher if tile * _GOLDEN_RATIO % 1 < self.higher_share else self.lower
+    def encode(self, pixels: Pixels, tile: int) -> bytes:
+        quality = self.higher if tile * _GOLDEN_RATIO % 1 < self.higher_share else self.lower
+        return codec.encode_avif(pixels, quality, self.speed, self.tuning)
 
 
 def choose_quality(
     sphere: Equirect,
     face_px: int,
-    speed: int,
     workers: Executor,
     carry_on: Callable[[], None] = lambda: None,
     *,
     plain: bool = False,
 ) -> QualityMix:
     """`carry_on` is called often, and may raise to stop the work. `plain` is for a plain cube's faces, not ours."""
-    top = len(_QUALITIES) - 1
+    speed = codec.speed_for(sphere.width)
     if face_px < PATCH_PX:
-        return QualityMix(_QUALITIES[top], _QUALITIES[top], 0)
+        return QualityMix(_QUALITIES[-1], _QUALITIES[-1], 0, speed, "error")
     sheets = []
     for sheet in workers.map(partial(Sheet, sphere, face_px, plain), _spread_patches(face_px, plain)):
         sheets.append(sheet)
@@ -59,22 +61,39 @@ def choose_quality(
     # The squared error of rounding to 8 bits is allowed too, or a flat picture would be beyond any encoder.
     allowed = np.r_[np.maximum(jpeg_loss[:2] * 10 ** (_ALLOWED_DB / 10), 1 / 12), jpeg_loss[2:] + _ALLOWED_SSIM]
 
-    @cache
-    def excess(rung: int) -> Floats:
-        """Each loss as a multiple of what is allowed."""
-        carry_on()
-        losses = workers.map(lambda sheet: sheet.loss(codec.encode_avif(sheet.pixels, _QUALITIES[rung], speed)), sheets)
-        return np.mean(list(losses), axis=0) / allowed
+    def trial(tuning: codec.Tuning, rung: int) -> Floats:
+        """Each loss as a multiple of what is allowed, and then the bytes."""
 
-    rungs_short = 10 * np.log10(max(excess(_FIRST_RUNG).max(), 1e-3)) / _TYPICAL_DB_PER_RUNG
-    rung = int(np.clip(np.ceil(_FIRST_RUNG + rungs_short), 1, top))
-    while rung < top and excess(rung).max() > 1:
+        def of(sheet: Sheet) -> Floats:
+            file = codec.encode_avif(sheet.pixels, _QUALITIES[rung], speed, tuning)
+            return np.append(sheet.loss(file) / allowed, len(file))
+
+        carry_on()
+        return np.mean(list(workers.map(of, sheets)), axis=0)
+
+    mix, result = _lowest(cache(partial(trial, "texture")), _FIRST_RUNG, speed, "texture")
+    # Where squared error is what holds the quality up, an encoder that minds nothing else may need fewer bytes.
+    if result[:2].max() > result[2:4].max():
+        other, other_result = _lowest(cache(partial(trial, "error")), _QUALITIES.index(mix.higher), speed, "error")
+        if other_result[:4].max() <= 1 + 1e-6 and other_result[-1] < result[-1]:
+            return other
+    return mix
+
+
+def _lowest(
+    trial: Callable[[int], Floats], first_rung: int, speed: int, tuning: codec.Tuning
+) -> tuple[QualityMix, Floats]:
+    """The cheapest mix that keeps every loss within what is allowed, and its trial's result."""
+    top = len(_QUALITIES) - 1
+    rungs_short = 10 * np.log10(max(trial(first_rung)[:-1].max(), 1e-3)) / _TYPICAL_DB_PER_RUNG
+    rung = int(np.clip(np.ceil(first_rung + rungs_short), 1, top))
+    while rung < top and trial(rung)[:-1].max() > 1:
         rung += 1
-    while rung > 1 and excess(rung - 1).max() <= 1:
+    while rung > 1 and trial(rung - 1)[:-1].max() <= 1:
         rung -= 1
-    lower, higher = excess(rung - 1), excess(rung)
-    share = np.max((lower - 1) / np.maximum(lower - higher, 1e-9))
-    return QualityMix(_QUALITIES[rung - 1], _QUALITIES[rung], float(np.clip(share, 0, 1)))
+    lower, higher = trial(rung - 1), trial(rung)
+    share = float(np.clip(np.max(((lower - 1) / np.maximum(lower - higher, 1e-9))[:-1]), 0, 1))
+    return QualityMix(_QUALITIES[rung - 1], _QUALITIES[rung], share, speed, tuning), lower + share * (higher - lower)
 
 
 def _spread_patches(face_px: int, plain: bool) -> Iterable[list[tuple[int, int, int]]]:

@@ -20,6 +20,7 @@ from headstart.panoramas.picture import read_picture
 from headstart.panoramas.pyramid import Pyramid
 from headstart.panoramas.quality import choose_quality
 from headstart.panoramas.resample import cut_tiles
+from headstart.sphere.angles import to_angles
 from headstart.sphere.cube import FACES
 
 _BASE_QUALITY = 40
@@ -44,6 +45,7 @@ def make_pack(picture: Path, scene_id: str, progress: Callable[[float], None]) -
     sphere = read_picture(picture, lambda share: progress(_READING_SHARE * share))
     width, height = sphere.width, sphere.height
     pyramid = plan_pyramid(width)
+    thumbnail_level = render.level_for(pyramid, _THUMBNAIL_FOV_DEG, 2 * _THUMBNAIL_PX[0])
     workers = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS), "tiler", _give_way)
     try:
         tiling = _Tiling(pyramid, workers, lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share))
@@ -51,9 +53,11 @@ def make_pack(picture: Path, scene_id: str, progress: Callable[[float], None]) -
             if level < pyramid.headset_level:
                 sphere = sphere.reduced(round(360 * pyramid.levels[level].pixels_per_deg))
             tiling.cut_level(sphere, level)
+            if level == thumbnail_level:
+                thumbnail = _thumbnail(sphere)
     finally:
         workers.shutdown(cancel_futures=True)
-    return pack_parts(scene_id, width, height, pyramid, tiling.tiles, tiling.errors, _thumbnail(pyramid, tiling.tiles))
+    return pack_parts(scene_id, width, height, pyramid, tiling.tiles, tiling.errors, thumbnail)
 
 
 def _give_way() -> None:
@@ -95,10 +99,8 @@ class _Tiling:
         if level < self._pyramid.headset_level:
             quality = _MIDDLE_QUALITY if level else _BASE_QUALITY
             return lambda pixels, _: codec.encode_avif(pixels, quality, subsampling="4:2:0")
-        speed = codec.speed_for(sphere.width)
         shape = self._pyramid.levels[level]
-        mix = choose_quality(sphere, shape.across * shape.tile_px, speed, self._workers, self._report)
-        return lambda pixels, number: codec.encode_avif(pixels, mix.quality_of(number), speed)
+        return choose_quality(sphere, shape.across * shape.tile_px, self._workers, self._report).encode
 
     def _cut(self, sphere: Equirect, level: int, encode: _Encoder, place: tuple[int, ...]) -> None:
         row, column = place
@@ -127,10 +129,10 @@ class _Tiling:
             self._errors[level, face, row * cells :, column * cells :][:cells, :cells] = squares.mean(axis=(1, 3))
 
 
-def _thumbnail(pyramid: Pyramid, tiles: list[bytes]) -> bytes:
+def _thumbnail(sphere: Equirect) -> bytes:
+    """Sampled at twice its size, from a sphere about that dense."""
     width, height = _THUMBNAIL_PX
-    # Drawn at twice the size from a level that dense, which hides the middle levels' thrift.
     directions = render.view_directions(0, 0, _THUMBNAIL_FOV_DEG, 2 * width, 2 * height)
-    view = render.draw(pyramid, tiles.__getitem__, render.level_for(pyramid, _THUMBNAIL_FOV_DEG, 2 * width), directions)
+    view = sphere.sample(*to_angles(directions), cv2.INTER_CUBIC)
     small = np.asarray(cv2.resize(view, _THUMBNAIL_PX, interpolation=cv2.INTER_AREA), np.uint8)
     return codec.encode_jpeg(small, _THUMBNAIL_QUALITY)

@@ -26,7 +26,7 @@ def to_direction(yaw_deg: ArrayLike, pitch_deg: ArrayLike) -> Floats:
 def to_angles(direction: Floats) -> tuple[Floats, Floats]:
     """Yaw and pitch in degrees, of vectors of any length."""
     x, y, z = direction[..., 0], direction[..., 1], direction[..., 2]
-    return np.degrees(np.arctan2(x, -z)), np.degrees(np.arctan2(y, np.hypot(x, z)))
+    return np.degrees(np.arctan2(x, -z)), np.degrees(np.arctan2(y, np.sqrt(x * x + z * z)))
 
 
 def to_pixel(yaw_deg: ArrayLike, pitch_deg: ArrayLike, width: int, height: int) -> tuple[Floats, Floats]:

@@ -28,9 +28,11 @@ FACES = len(FACE_AXES)
 def face_to_direction(face: ArrayLike, u: ArrayLike, v: ArrayLike) -> Floats:
     """Unit vectors, on a new last axis."""
     axes = FACE_AXES[np.asarray(face)]
-    right, down = (np.tan((np.asarray(part)[..., None] - 0.5) * (np.pi / 2)) for part in (u, v))
-    direction: Floats = right * axes[..., 0, :] + down * axes[..., 1, :] + axes[..., 2, :]
-    return direction / np.sqrt(1 + right * right + down * down)
+    right, down = (np.tan((np.asarray(part) - 0.5) * (np.pi / 2)) for part in (u, v))
+    length = np.sqrt(1 + right * right + down * down)
+    # One axis after another, since numpy is slow along a last axis of three.
+    parts = [(right * axes[..., 0, at] + axes[..., 2, at] + down * axes[..., 1, at]) / length for at in range(3)]
+    return np.moveaxis(np.array(parts), 0, -1)
 
 
 def direction_to_face(direction: Floats) -> tuple[Ints, Floats, Floats]:

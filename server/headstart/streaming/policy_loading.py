@@ -2,18 +2,32 @@
 
 import inspect
 import runpy
+import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from headstart.arrays import Floats
 from headstart.errors import InputError
+from headstart.forecast.interface import HORIZONS_S
+from headstart.streaming.link import Link
+from headstart.streaming.outlook import Outlook
 from headstart.streaming.policies import DataSaver, DownloadAll, GainPerByte, Policy, VisibleOnly
 
 BUILT_IN: dict[str, type[Policy]] = {each.name: each for each in (GainPerByte, DataSaver, VisibleOnly, DownloadAll)}
 _MODULE = "headstart_policy_file"
 
+OnFault = Callable[[InputError], None]
+"""Told when a policy from a file fails. If it returns, the default policy takes over."""
 
-def load_policy(name: str) -> Callable[[], Policy]:
+
+def _stop(error: InputError) -> None:
+    raise error
+
+
+def load_policy(name: str, on_fault: OnFault = _stop) -> Callable[[], Policy]:
     """What makes the policy: one of `BUILT_IN`, `data-saver:CHANCE`, or the one in a Python file."""
     if name in BUILT_IN:
         return BUILT_IN[name]
@@ -25,7 +39,7 @@ def load_policy(name: str) -> Callable[[], Policy]:
             f"{name} is neither a policy's name nor a Python file. Give {', '.join(BUILT_IN)}, "
             "oracle (in replay only) or the path of a .py file."
         )
-    return _from_file(path)
+    return partial(_Checked, _class_in(path), path, on_fault)
 
 
 def _chance(name: str) -> float:
@@ -38,7 +52,7 @@ def _chance(name: str) -> float:
     return chance
 
 
-def _from_file(path: Path) -> type[Policy]:
+def _class_in(path: Path) -> type[Policy]:
     try:
         defined = runpy.run_path(str(path), run_name=_MODULE).values()
         own = [each for each in defined if inspect.isclass(each) and each.__module__ == _MODULE]
@@ -46,13 +60,38 @@ def _from_file(path: Path) -> type[Policy]:
         for policy in policies:
             policy()
     except Exception as error:
-        raise InputError(f"{path} could not be loaded: {type(error).__name__}: {error}") from error
+        raise _fault(path, error) from error
     if len(policies) != 1:
         raise InputError(
             f"{path} defines {len(policies)} policies. It needs one subclass of headstart.streaming.policies.Policy, "
             "with a `priorities` method."
         )
-    # Or it would be recorded under the name of the built-in policy that it extends.
-    if "name" not in vars(policies[0]):
-        policies[0].name = path.stem
     return policies[0]
+
+
+def _fault(path: Path, error: Exception) -> InputError:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    return InputError(f"{path}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}")
+
+
+class _Checked(Policy):
+    def __init__(self, kind: type[Policy], path: Path, on_fault: OnFault) -> None:
+        self._policy, self._path, self._on_fault = kind(), path, on_fault
+        self.name = path.name
+
+    def horizon_weights(self, link: Link) -> Floats:
+        return self._ask(lambda policy: policy.horizon_weights(link), "horizon_weights", len(HORIZONS_S))
+
+    def priorities(self, outlook: Outlook) -> Floats:
+        return self._ask(lambda policy: policy.priorities(outlook), "priorities", len(outlook.sizes))
+
+    def _ask(self, question: Callable[[Policy], Floats], method: str, count: int) -> Floats:
+        try:
+            answer = np.asarray(question(self._policy), dtype=float)
+            if answer.shape != (count,) or np.isnan(answer).any():
+                raise ValueError(f"`{method}` must return {count} numbers, none of them NaN, not {answer!r:.50}")
+        except Exception as error:
+            self._on_fault(_fault(self._path, error))
+            self._policy, self.name = GainPerByte(), GainPerByte.name
+            return question(self._policy)
+        return answer

@@ -8,8 +8,6 @@ from headstart.panoramas.pyramid import GUTTER_PX, Pyramid
 from headstart.sphere.cube import FACES
 
 EMPTY = -1
-DEFAULT_TEXTURE_BUDGET_MB = 256
-MOST_TEXTURE_BUDGET_MB = 2048
 _BYTES_PER_PIXEL = 4
 
 

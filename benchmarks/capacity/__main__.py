@@ -1,0 +1,93 @@
+"""How many viewers one server process holds: ours, and a bare python-socketio one that only moves the same messages.
+
+Each viewer starts a new visit every 20 s on a medium link, and records. A server holds a crowd if the 99th percentile
+from a pose leaving the viewer to the server having sent what tiles it can is under 50 ms. Linux only.
+
+    python -m benchmarks.capacity DATA_DIR
+"""
+
+import asyncio
+import json
+import multiprocessing
+import pickle
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import uvloop
+
+from benchmarks import inputs
+from benchmarks.capacity import servers
+from benchmarks.capacity.crowd import Crowd, Script
+from benchmarks.inputs import Panorama
+from headstart.cli.options import json_option
+from headstart.evaluation.visits import VISIT_S
+
+LIMIT_MS = 50.0
+_CLOSE_ENOUGH = 1.12
+
+
+def trial(
+    kind: str, viewers: int, panoramas: Sequence[Panorama], scripts: Sequence[Script], work: Path
+) -> dict[str, Any]:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    with tempfile.TemporaryDirectory(dir=work) as scratch:
+        Path(scratch, "tiles").symlink_to((work / "tiles").resolve())
+        setting = [each.picture for each in panoramas], Path(scratch), [script.bundle_sizes for script in scripts]
+        process = context.Process(target=servers.run, args=(kind, theirs, pickle.dumps(setting)))
+        process.start()
+
+        async def load(crowd: Crowd) -> dict[str, Any]:
+            async with crowd.visiting(viewers):
+                await asyncio.sleep(VISIT_S)
+                ours.send("start")
+                crowd.reset()
+                await asyncio.sleep(VISIT_S)
+                ours.send("stop")
+                return crowd.figures() | await asyncio.to_thread(ours.recv)
+
+        try:
+            row = uvloop.run(load(Crowd(ours.recv(), scripts, names_script=kind == "bare")))
+        finally:
+            process.kill()
+            process.join()
+    click.echo(f"{kind}, {viewers} viewers: { {name: round(value, 2) for name, value in row.items()} }", err=True)
+    return {"viewers": viewers, **row}
+
+
+def most_held(kind: str, first_guess: int, *setting: Any) -> dict[str, Any]:
+    held: dict[str, Any] = {"viewers": 0}
+    too_many, viewers = np.inf, first_guess
+    while too_many > max(_CLOSE_ENOUGH * held["viewers"], held["viewers"] + 1):
+        row = trial(kind, viewers, *setting)
+        if row["p99_ms"] < LIMIT_MS and not row["failed_visits"]:
+            held = row
+        else:
+            too_many = viewers
+        viewers = round(1.5 * viewers if too_many == np.inf else (held["viewers"] + too_many) / 2)
+    return held
+
+
+@click.command(help=__doc__)
+@inputs.data_argument
+@inputs.work_option
+@inputs.tuning_option
+@click.option("--start", default=120, type=click.IntRange(1), help="The first crowd to try.")
+@json_option
+def main(data_dir: Path, work: Path, tuning: bool, start: int, as_json: bool) -> None:
+    panoramas = inputs.panoramas_in(data_dir, work)
+    visits = [visit for visit in inputs.visits_in(data_dir, 60, tuning) if visit.link.link == "medium"]
+    scripts = [Script(panoramas[index % len(panoramas)].pack, visit) for index, visit in enumerate(visits)]
+    ours = most_held("headstart", start, panoramas, scripts, work)
+    bare = most_held("bare", 2 * max(ours["viewers"], 1), panoramas, scripts, work)
+    share = ours["viewers"] / max(bare["viewers"], 1)
+    summary = f"Headstart holds {ours['viewers']} viewers, {share:.2f} of the bare server's {bare['viewers']}."
+    click.echo(json.dumps({"headstart": ours, "bare": bare}) if as_json else summary)
+
+
+if __name__ == "__main__":
+    main()

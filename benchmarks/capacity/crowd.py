@@ -1,0 +1,162 @@
+"""Simulated pages. They write Socket.IO's frames themselves, so that one core plays more than a server holds."""
+
+import asyncio
+import base64
+import json
+import secrets
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from itertools import count
+
+import numpy as np
+from picows import WSFrame, WSListener, WSMsgType, WSTransport, ws_connect
+
+from headstart import load_forecaster
+from headstart.evaluation.playback import Playback
+from headstart.evaluation.visits import ROUND_TRIP_S, VIEWPORT, VISIT_S, Visit
+from headstart.panoramas.pack import Pack
+from headstart.recordings.records import POSE_DTYPE
+from headstart.sphere.angles import to_quaternion, wrap_deg
+from headstart.streaming.policies import GainPerByte
+from headstart.streaming.session import steer
+from headstart.streaming.slots import slot_count
+from headstart.texture_budget import DEFAULT_TEXTURE_BUDGET_MB
+
+_FRAME_HZ, _FRAMES_PER_MESSAGE, _FRAMES_PER_BATCH = 90, 3, 45
+_EYE = {"left_deg": 52, "right_deg": 52, "up_deg": 48, "down_deg": 48, "width_px": 2064, "height_px": 2208}
+
+
+class Script:
+    """What a headset sends in one visit, and the sizes of the bundles that our server answers with."""
+
+    def __init__(self, pack: Pack, visit: Visit) -> None:
+        self.pack, self.link = pack, visit.link
+        t_s = np.arange(round(VISIT_S * _FRAME_HZ)) / _FRAME_HZ
+        times_s, *angles_deg = visit.samples()
+        yaw_deg, pitch_deg = (np.interp(t_s, times_s, angle) for angle in angles_deg)
+        self.angles = [f"{yaw:.2f},{pitch:.2f}" for yaw, pitch in zip(wrap_deg(yaw_deg), pitch_deg, strict=True)]
+        poses = np.zeros(len(t_s), POSE_DTYPE)
+        poses["t_s"], poses["quaternion"] = t_s, to_quaternion(yaw_deg, pitch_deg)
+        self.batches = [base64.b64encode(part.tobytes()).decode() for part in poses.reshape(-1, _FRAMES_PER_BATCH)]
+        self.slots = slot_count(pack.pyramid, DEFAULT_TEXTURE_BUDGET_MB)
+
+        playback, forecaster = Playback(pack, visit, GainPerByte(), self.slots), load_forecaster()
+        for _ in playback.play():
+            steer([playback.session], forecaster)
+        self.bundle_sizes = playback.bundle_sizes
+
+
+class _Page(WSListener):
+    def __init__(self, crowd: "Crowd", number: int) -> None:
+        self._crowd, self._number, self._script = crowd, number, crowd.scripts[number]
+        self._loop = asyncio.get_running_loop()
+        self._started_s, self._link_free_s, self._frame = time.monotonic(), 0.0, 0
+        self._viewing = json.dumps(
+            {
+                "key": secrets.token_hex(16),
+                "viewer": secrets.token_hex(8),
+                "pack": self._script.pack.id,
+                "started_unix_s": time.time(),
+                "input": "simulated",
+                "consent": "notified",
+                "device": "A simulated headset " * 7,
+                "frusta": [{"eye": eye, **_EYE} for eye in ("left", "right")],
+                "rotation": [0, 0, 0, 1],
+                "forecaster": "default",
+                "policy": "default",
+            }
+        )
+        self.transport: WSTransport
+        self.connected = self.refused = False
+
+    def on_ws_connected(self, transport: WSTransport) -> None:
+        self.transport = transport
+        script = self._script
+        watch = {
+            "pack": self._number if self._crowd.names_script else script.pack.id,
+            "screen": {**VIEWPORT._asdict(), "pixels_per_deg": 36},
+            "look": json.loads(f"[{time.monotonic()},{script.angles[0]}]"),
+            "slots": script.slots,
+        }
+        self._send(f"40{json.dumps(watch)}")
+
+    def on_ws_disconnected(self, transport: WSTransport) -> None:
+        self.connected = False
+
+    def on_ws_frame(self, transport: WSTransport, frame: WSFrame) -> None:
+        if frame.msg_type == WSMsgType.BINARY:
+            self._crowd.bundles += 1
+            self._crowd.received_bytes += frame.payload_size
+            now_s = time.monotonic() - self._started_s
+            self._link_free_s = self._script.link.finish_s(max(now_s, self._link_free_s), frame.payload_size)
+            self._loop.call_later(min(self._link_free_s - now_s, VISIT_S) + ROUND_TRIP_S, self._send, '42["ack"]')
+        elif (text := frame.get_payload_as_bytes()) == b"2":
+            self._send("3")
+        elif text.startswith(b"40"):
+            self.connected = True
+        elif text.startswith(b'42["refused"'):
+            self.refused = True
+
+    def send_poses(self) -> None:
+        """The last pose's time is the machine's clock, which the server's delay is counted from."""
+        now_s, first = time.monotonic(), self._frame
+        self._frame += _FRAMES_PER_MESSAGE
+        angles = self._script.angles[first : self._frame]
+        looks = ",".join(
+            f"[{now_s - (len(angles) - 1 - index) / _FRAME_HZ:.4f},{each}]" for index, each in enumerate(angles)
+        )
+        self._send(f'42["look",[{looks}]]')
+        if self._frame % _FRAMES_PER_BATCH == 0:
+            sequence = first // _FRAMES_PER_BATCH
+            batch = f'{{"sequence":{sequence},"poses":"{self._script.batches[sequence]}","shown":"","events":[]}}'
+            self._send(f'42["record",{{"viewing":{self._viewing},"batches":[{batch}]}}]')
+
+    def _send(self, text: str) -> None:
+        self.transport.send(WSMsgType.TEXT, text.encode())
+
+
+class Crowd:
+    def __init__(self, port: int, scripts: Sequence[Script], names_script: bool) -> None:
+        self.scripts, self.names_script = scripts, names_script
+        self._url = f"ws://127.0.0.1:{port}/socket.io/?EIO=4&transport=websocket"
+        self._visit_numbers = count()
+        self._failed_visits = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self.bundles = self.received_bytes = 0
+        self._since = time.monotonic(), time.process_time()
+
+    def figures(self) -> dict[str, float]:
+        wall_s = time.monotonic() - self._since[0]
+        return {
+            "bundles_per_s": self.bundles / wall_s,
+            "mb_per_s": self.received_bytes / wall_s / 1e6,
+            "crowd_cpu": (time.process_time() - self._since[1]) / wall_s,
+            "failed_visits": self._failed_visits,
+        }
+
+    @asynccontextmanager
+    async def visiting(self, viewers: int) -> AsyncIterator[None]:
+        """Viewers join evenly over the length of a visit."""
+        tasks = [asyncio.create_task(self._view(VISIT_S * index / viewers)) for index in range(viewers)]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _view(self, delay_s: float) -> None:
+        await asyncio.sleep(delay_s)
+        while True:
+            started_s, page = time.monotonic(), _Page(self, next(self._visit_numbers) % len(self.scripts))
+            await ws_connect(lambda: page, self._url)  # noqa: B023 - it is called at once
+            try:
+                for message in range(1, round(VISIT_S * _FRAME_HZ / _FRAMES_PER_MESSAGE) + 1):
+                    await asyncio.sleep(started_s + message * _FRAMES_PER_MESSAGE / _FRAME_HZ - time.monotonic())
+                    if page.connected:
+                        page.send_poses()
+                self._failed_visits += page.refused or not page.connected
+            finally:
+                page.transport.disconnect()

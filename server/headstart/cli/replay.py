@@ -1,0 +1,138 @@
+"""`headstart replay`: how sharp each policy keeps the view, on real head traces and links."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from headstart.cli.options import data_option, json_option, texture_budget_option
+from headstart.cli.prepare import prepare_with_bar
+from headstart.cli.trace_options import input_option, split_option, traces_argument
+from headstart.errors import InputError
+
+if TYPE_CHECKING:
+    from headstart.evaluation.links import Half
+    from headstart.evaluation.replay import Contender
+    from headstart.recordings.splits import Part
+
+_POLICIES = ("default", "visible-only", "download-all", "oracle")
+_WITHOUT_FORECAST = _POLICIES[1:]
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@traces_argument
+@click.option("--links", type=_FILE, required=True, help="A table with the columns link, trace, t_s and mbit_s.")
+@click.option(
+    "--policy",
+    "policies",
+    metavar="NAME|FILE",
+    multiple=True,
+    help=f"{', '.join(_POLICIES)}, data-saver[:CHANCE] or a Python file. Repeatable. By default, the first four.",
+)
+@click.option(
+    "--forecaster",
+    "forecasters",
+    metavar="NAME|FILE",
+    multiple=True,
+    help="Repeatable. By default the shipped model, and with no --policy also no-motion.",
+)
+@click.option("--visits", "most", default=60, type=click.IntRange(1), help="At most, for each link class.")
+@split_option
+@click.option("--half", type=click.Choice(["all", "tuning", "reporting"]), default="all", help="Of the link traces.")
+@texture_budget_option
+@click.option("--seed", type=click.IntRange(0), default=0, help="Decides which head trace meets which link trace.")
+@click.option("--report", type=_FILE, help="The HTML file to write. By default, a new one in the data folder.")
+@input_option
+@data_option
+@json_option
+def replay(
+    path: Path,
+    sources: tuple[Path, ...],
+    links: Path,
+    policies: tuple[str, ...],
+    forecasters: tuple[str, ...],
+    most: int,
+    split: "Part",
+    half: "Half",
+    texture_budget: int,
+    seed: int,
+    report: Path | None,
+    inputs: tuple[str, ...],
+    data: Path,
+    as_json: bool,
+) -> None:
+    """Play head traces over link traces, through the scheduler that runs live.
+
+    PATH is a panorama or a folder of them. TRACES are Parquet or CSV tables, folders of them, or data folders with
+    recordings. A visit is the first 20 s of a trace. Figures are means for a visit, and geometric means over
+    panoramas. Brackets are 95% intervals, bootstrapped over viewers; a ratio's is paired.
+    """
+    from tqdm import tqdm
+
+    from headstart.evaluation import replay as run
+    from headstart.evaluation.links import load_links
+    from headstart.evaluation.report import write_report
+    from headstart.evaluation.standings import Outcome, standings, standings_table
+    from headstart.evaluation.visits import SHORTEST_VISIT_S, plan_visits
+    from headstart.panoramas.shelf import TileShelf
+    from headstart.panoramas.sources import find_pictures
+    from headstart.recordings.splits import load_parts
+
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report} is not a web page's name. End --report with .html.")
+    report = report or data / "reports" / f"replay-{datetime.now():%Y%m%d-%H%M%S-%f}.html"
+    report.parent.mkdir(parents=True, exist_ok=True)
+    pictures = find_pictures([path])
+    contenders = _contenders(policies or _POLICIES, forecasters or ("default", "no-motion")[: 1 if policies else 2])
+    link_traces = load_links(links, half)
+    selections = load_parts(sources, [split], inputs)[split]
+    traces = [trace for each in selections for trace in each.traces if trace.duration_s >= SHORTEST_VISIT_S]
+    if not traces:
+        raise InputError(
+            f"{', '.join(map(str, sources))}: nothing to replay, as a trace must last {SHORTEST_VISIT_S:g} s and be "
+            f"in the {split} split. Give longer traces, or another --split."
+        )
+    visits = plan_visits(traces, link_traces, most, seed)
+    packs = {click.format_filename(picture): prepare_with_bar(TileShelf(data), picture) for picture in pictures}
+
+    outcomes = []
+    with tqdm(total=len(packs) * len(contenders) * len(visits), unit="visit", leave=False, disable=None) as bar:
+        for name, pack in packs.items():
+            for label, results in run.replay(pack, visits, contenders, texture_budget, bar.update).items():
+                outcomes += [Outcome(label, name, *pair) for pair in zip(visits, results, strict=True)]
+    rows = standings(outcomes)
+
+    played = {visit.trace for visit in visits}
+    about = {
+        "Panoramas": ", ".join(packs),
+        "Head traces": f"{len(played)} of {len(traces)}: " + "; ".join(f"{s.set_name}, {s.rule}" for s in selections),
+        "Links": f"{click.format_filename(links)}, {half if half == 'all' else f'the {half} half'}",
+        "Visits": f"{len(visits)}, of {sum(visit.duration_s for visit in visits) / len(visits):.1f} s on average",
+        "Texture budget": f"{texture_budget} MB",
+    }
+    for name, text in about.items():
+        click.echo(f"{name}: {text}", err=as_json)
+    click.echo(json.dumps([row.as_json() for row in rows], indent=2) if as_json else f"\n{standings_table(rows)}\n")
+    write_report(report, rows, about)
+    click.echo(f"Report: {click.format_filename(report)}", err=as_json)
+
+
+def _contenders(policies: Sequence[str], forecasters: Sequence[str]) -> "list[Contender]":
+    """A policy goes by its own name with the first forecaster, and has the name of any other added."""
+    from headstart.evaluation.oracle import Oracle
+    from headstart.evaluation.replay import Contender
+    from headstart.forecast.loading import load_forecaster
+    from headstart.streaming.policy_loading import load_policy
+
+    loaded = [(name, load_forecaster(name)) for name in dict.fromkeys(forecasters)]
+    return [
+        Contender(f"{policy} + {name}" if index else policy, make_policy, forecaster)
+        for policy in dict.fromkeys(policies)
+        for make_policy in [Oracle if policy == Oracle.name else load_policy(policy)]
+        for index, (name, forecaster) in enumerate(loaded[:1] if policy in _WITHOUT_FORECAST else loaded)
+    ]

@@ -1,0 +1,67 @@
+"""Standings as SVG plots, with a panel for each link class."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from io import BytesIO
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from headstart.evaluation.standings import Standing
+from headstart.evaluation.visits import FRAME_S
+
+_PANELS_ACROSS = 3
+_STYLE = {"axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False, "font.size": 9}
+
+
+def bars(rows: Sequence[Standing], metric: str) -> bytes:
+    def draw(axes: Axes, own: list[Standing]) -> None:
+        for place, row in enumerate(own):
+            value, low, high = row.means[metric]
+            axes.barh(-place, value or 0, label=row.policy)
+            if low is not None and high is not None:
+                axes.plot([low, high], [-place, -place], color="black", linewidth=1)
+        axes.set(xlabel=metric.replace("_", " "), yticks=[])
+
+    return _panels(rows, draw)
+
+
+def blur_over_time(rows: Sequence[Standing]) -> bytes:
+    def draw(axes: Axes, own: list[Standing]) -> None:
+        for row in own:
+            axes.plot((np.arange(len(row.blurry_shares)) + 0.5) * FRAME_S, row.blurry_shares, label=row.policy)
+        axes.set(xlabel="seconds into the visit", ylabel="blurry share", ylim=(0, 1.02))
+
+    return _panels(rows, draw)
+
+
+def blur_against_bytes(rows: Sequence[Standing]) -> bytes:
+    """A line joins one forecaster's data savers."""
+
+    def draw(axes: Axes, own: list[Standing]) -> None:
+        lines = defaultdict(list)
+        for row in own:
+            received, blurry = (row.means[name].value or 0 for name in ("received_bytes", "blurry_seconds"))
+            lines[re.sub(r"^(data-saver):\S+", r"\1", row.policy)].append((received / 1e6, blurry))
+        for label, points in lines.items():
+            axes.plot(*np.transpose(sorted(points)), marker="o", markersize=4, label=label)
+        axes.set(xlabel="MB received", ylabel="blurry seconds")
+
+    return _panels(rows, draw)
+
+
+def _panels(rows: Sequence[Standing], draw: Callable[[Axes, list[Standing]], None]) -> bytes:
+    links = list(dict.fromkeys(row.link for row in rows))
+    down, across = -(-len(links) // _PANELS_ACROSS), min(len(links), _PANELS_ACROSS)
+    file = BytesIO()
+    with rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(10, 0.6 + 2.6 * down), layout="constrained")
+        for index, link in enumerate(links, 1):
+            axes = figure.add_subplot(down, across, index, title=link)
+            draw(axes, [row for row in rows if row.link == link])
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+        figure.savefig(file, format="svg", metadata={"Date": None})
+    return file.getvalue()

@@ -1,0 +1,65 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from headstart.cli.main import main
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture
+def replay(tiled, tmp_path):
+    rows = [f"hall,{viewer},{step / 10},{step * viewer},5" for viewer in (2, -3, 4) for step in range(41)]
+    (tmp_path / "heads.csv").write_text("\n".join(["scene,viewer,t_s,yaw_deg,pitch_deg", *rows]))
+    (tmp_path / "links.csv").write_text("link,trace,t_s,mbit_s\n<b>quick,a,0,40\nslow,b,0,3\n")
+    start = [tiled.pictures[1], tmp_path / "heads.csv", "--links", tmp_path / "links.csv", "--data", tiled.data_dir]
+    return lambda *more: CliRunner().invoke(main, ["replay", *map(str, [*start, *more])])
+
+
+def test_json_has_a_row_for_each_link_and_policy_and_the_report_has_plots(replay, tmp_path):
+    rows = json.loads(replay("--json", "--report", tmp_path / "report.html").stdout)
+    policies = ["default", "default + no-motion", "visible-only", "download-all", "oracle"]
+    assert [(row["link"], row["policy"]) for row in rows] == [(a, b) for a in ("slow", "<b>quick") for b in policies]
+    for slow, quick in zip(rows[:5], rows[5:], strict=True):
+        low, high = slow["blurry_seconds_interval"]
+        assert quick["blurry_seconds"] < low <= slow["blurry_seconds"] <= high <= 4.001
+    assert rows[3]["blurry_seconds_ratio"] == pytest.approx(rows[3]["blurry_seconds"] / rows[0]["blurry_seconds"])
+    page = (tmp_path / "report.html").read_text()
+    assert (page.count("<img"), "<b>quick" in page) == (4, False)
+
+
+def test_the_policy_in_the_manual_runs_from_its_own_file(replay, tmp_path):
+    (tmp_path / "mine.py").write_text(re.search(r"```python\n(.*?)```", (DOCS / "replay.md").read_text(), re.S)[1])
+    mine, everything = json.loads(replay("--policy", tmp_path / "mine.py", "--policy", "download-all", "--json").stdout)[2:]
+    assert mine["policy"].endswith("mine.py")
+    assert mine["blurry_seconds"] < everything["blurry_seconds"]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("return 1 / 0", "mine.py, line 4: ZeroDivisionError"), ("return [1]", "must return 510 numbers"), ("(", "SyntaxError")],
+)
+def test_a_faulty_policy_gets_one_line_that_says_where(replay, tmp_path, body, cause):
+    start = "from headstart.streaming.policies import Policy\nclass Mine(Policy):\n def priorities(self, outlook):\n  "
+    (tmp_path / "mine.py").write_text(start + body)
+    result = replay("--policy", tmp_path / "mine.py")
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--policy", "best"], "neither a policy's name"),
+        (["--policy", "data-saver:20"], "between 0 and 1"),
+        (["--report", "links.csv"], "End --report with .html"),
+        (["--half", "reporting"], "no reporting half"),
+    ],
+)
+def test_bad_options_are_named(replay, options, cause):
+    result = replay(*options)
+    assert result.exit_code == 1
+    assert cause in result.stderr
