@@ -9,6 +9,9 @@ _FLAGS = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-q
 
 
 async def launch(playwright: Playwright) -> Browser:
-    """The one named by $CHROMIUM, or else the one on the PATH, or else Playwright's own."""
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    """The one named by $CHROMIUM, or else one on the PATH, or else Playwright's own.
+
+    The headless shell comes first: the full browser builds a window for each visitor, which takes a second of CPU.
+    """
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium-headless-shell") or shutil.which("chromium")
     return await playwright.chromium.launch(executable_path=path, args=_FLAGS)

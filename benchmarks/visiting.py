@@ -24,7 +24,7 @@ from headstart.sphere.angles import wrap_deg
 
 # The shape of a 104° by 96° view.
 CANVAS = (375, 325)
-_FIRST_REQUEST = re.compile(rb"GET /(tiles|socket\.io)/")
+_FIRST_REQUEST = r"/socket\.io/|/tiles/"
 _PAGE_LOAD_MBIT_PER_S = 1000.0
 _PATIENCE_S = 60
 
@@ -42,14 +42,14 @@ async def visiting(
 
     def note_request(data: bytes, made_s: float) -> None:
         nonlocal started_s
-        if started_s is None and _FIRST_REQUEST.match(data):
+        if started_s is None and re.match(rf"GET ({_FIRST_REQUEST})".encode(), data):
             started_s = made_s
 
     def mbit_per_s() -> float:
         return _PAGE_LOAD_MBIT_PER_S if started_s is None else visit.link.mbit_per_s(time.monotonic() - started_s)
 
     samples = visit.samples()
-    plan = {"samples": samples.tolist(), "durationS": visit.duration_s, "draws": draws}
+    plan = {"samples": samples.tolist(), "durationS": visit.duration_s, "draws": draws, "startsWith": _FIRST_REQUEST}
     page = await browser.new_page(viewport={"width": CANVAS[0], "height": CANVAS[1]})
     try:
         await page.add_init_script(f"window.plan = {json.dumps(plan)};{(PEERS_DIR / 'dist/probe.js').read_text()}")
@@ -71,6 +71,6 @@ async def check_direction(browser: Browser, viewer: Viewer) -> None:
     rays = render.view_directions(yaw_deg, pitch_deg, 2 * VIEWPORT.side_deg, *CANVAS)
     truth = render.draw(pack.pyramid, pack.tile, 1, rays)
     # Our page has buttons along the top and the bottom.
-    seen, truth = (cv2.blur(view, (5, 5))[70:-70].ravel() for view in (seen, truth))
-    if (likeness := np.corrcoef(seen, truth)[0, 1]) < 0.97:
+    middles = [cv2.blur(view, (5, 5))[70:-70].ravel() for view in (seen, truth)]
+    if (likeness := np.corrcoef(middles)[0, 1]) < 0.97:
         raise RuntimeError(f"{viewer.name} does not show the view that it is scored on (r = {likeness:.2f}).")

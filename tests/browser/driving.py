@@ -52,6 +52,8 @@ async def enter_vr(page):
 
 async def turn_head(page, rotation):
     await page.evaluate("q => eachFrame(() => (device.quaternion.set(...q), true))", rotation.as_quat().tolist())
+    # The emulator reports a pose in the frame after the one that sets it.
+    await page.evaluate("eachFrame(() => true)")
 
 
 async def until_sharp(page, pack):

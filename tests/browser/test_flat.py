@@ -61,7 +61,7 @@ async def test_drag_wheel_keys_and_full_screen(server, new_page):
 
 
 async def test_a_phone_pinches_and_follows_its_own_motion(server, new_page):
-    page = await new_page(**PHONE)
+    page = await new_page(**PHONE, permissions=["accelerometer", "gyroscope", "magnetometer"])
     await open_viewer(page, server.urls[0] / "view/compass")
     browser = await page.context.new_cdp_session(page)
     for kind, gap in (("touchStart", 40), ("touchMove", 60), ("touchMove", 80)):
@@ -119,7 +119,7 @@ async def test_a_lost_context_comes_back_sharp(server, page, tiled):
 
 
 async def test_a_texture_budget_smaller_than_the_sphere_follows_the_view(server, page):
-    await open_viewer(page, server.urls[0] / "view/compass" % {"density": 6, "budget": 2.5, "fov": 60})
+    await open_viewer(page, server.urls[0] / "view/compass" % {"density": 6, "budget": 3.7, "fov": 60})
     for yaw_deg in (0, 180):
         await page.evaluate(f"headstart.lookAt({yaw_deg}, 0)")
         await holds(

@@ -33,14 +33,20 @@ def test_json_has_a_row_for_each_link_and_policy_and_the_report_has_plots(replay
 
 def test_the_policy_in_the_manual_runs_from_its_own_file(replay, tmp_path):
     (tmp_path / "mine.py").write_text(re.search(r"```python\n(.*?)```", (DOCS / "replay.md").read_text(), re.S)[1])
-    mine, everything = json.loads(replay("--policy", tmp_path / "mine.py", "--policy", "download-all", "--json").stdout)[2:]
+    mine, everything = json.loads(
+        replay("--policy", tmp_path / "mine.py", "--policy", "download-all", "--json").stdout
+    )[2:]
     assert mine["policy"].endswith("mine.py")
     assert mine["blurry_seconds"] < everything["blurry_seconds"]
 
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [("return 1 / 0", "mine.py, line 4: ZeroDivisionError"), ("return [1]", "must return 510 numbers"), ("(", "SyntaxError")],
+    [
+        ("return 1 / 0", "mine.py, line 4: ZeroDivisionError"),
+        ("return [1]", "must return 510 numbers"),
+        ("(", "SyntaxError"),
+    ],
 )
 def test_a_faulty_policy_gets_one_line_that_says_where(replay, tmp_path, body, cause):
     start = "from headstart.streaming.policies import Policy\nclass Mine(Policy):\n def priorities(self, outlook):\n  "

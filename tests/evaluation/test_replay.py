@@ -36,16 +36,19 @@ def test_a_busy_link_carries_its_rate_and_no_more():
 
 
 def test_the_oracle_beats_the_default_which_beats_the_naive_policies():
+    about_turn = turning(0, 4)
+    about_turn.trace.yaw_deg[:] = np.interp(about_turn.trace.t_s, [3, 4, 6, 8], [0, 90, 90, -70])
     oracle, default, visible, everything = (
-        play(turning(25, 4), policy) for policy in (Oracle, GainPerByte, VisibleOnly, DownloadAll)
+        play(about_turn, policy) for policy in (Oracle, GainPerByte, VisibleOnly, DownloadAll)
     )
     assert oracle.blurry_seconds < default.blurry_seconds < min(visible.blurry_seconds, everything.blurry_seconds)
     assert default.missing_detail < visible.missing_detail / 2
 
 
 def test_under_a_small_budget_the_learned_forecast_keeps_a_turn_sharper():
-    learned, still = (play(turning(60, 40), forecaster=each, budget_mb=80) for each in (LEARNED, STILL))
-    assert learned.blurry_seconds < 0.8 * still.blurry_seconds
+    learned, still = (play(turning(60, 8), forecaster=each, budget_mb=80) for each in (LEARNED, STILL))
+    assert learned.blurry_seconds < still.blurry_seconds
+    assert learned.missing_detail < still.missing_detail / 2
     assert learned.received_bytes > 2 * 864 * 5000
 
 

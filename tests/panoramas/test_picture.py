@@ -41,7 +41,8 @@ def test_a_picture_of_another_shape_is_refused_with_its_size(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("orientation", "stored"), [(2, NOISE[:, ::-1]), (3, NOISE[::-1, ::-1]), (6, np.rot90(NOISE)), (8, np.rot90(NOISE, -1))]
+    ("orientation", "stored"),
+    [(2, NOISE[:, ::-1]), (3, NOISE[::-1, ::-1]), (6, np.rot90(NOISE)), (8, np.rot90(NOISE, -1))],
 )
 def test_exif_orientation_is_undone(tmp_path, orientation, stored):
     exif = Image.Exif()

@@ -14,7 +14,8 @@ const paths = Object.fromEntries((Object.keys(LETTERS) as Face[]).map((face) => 
 
 const viewer = new Viewer({
   container,
-  adapter: CubemapTilesAdapter,
+  // Blurring the base only loses detail, and with no GPU it holds up the first tiles.
+  adapter: CubemapTilesAdapter.withConfig({ baseBlur: false }),
   panorama: {
     baseUrl: { type: "separate", paths, flipTopBottom: true },
     flipTopBottom: true,

@@ -5,10 +5,12 @@ interface Plan {
   samples: number[][];
   durationS: number;
   draws: boolean;
+  /** A pattern for the addresses whose first use starts the visit. */
+  startsWith: string;
 }
 type Driven = { lookAt(yawDeg: number, pitchDeg: number): void } | undefined;
 
-const { samples: [timesS, yawsDeg, pitchesDeg], durationS, draws } = Reflect.get(window, "plan") as Plan;
+const { samples: [timesS, yawsDeg, pitchesDeg], durationS, draws, startsWith } = Reflect.get(window, "plan") as Plan;
 const log = {
   /** When the viewer first reached for tiles: the start of the visit. */
   startMs: 0,
@@ -19,7 +21,7 @@ const log = {
 };
 
 function startOn(url: unknown): void {
-  if (/\/tiles\/|\/socket\.io\/|\/packs\//.test(url instanceof Request ? url.url : String(url))) {
+  if (new RegExp(startsWith).test(url instanceof Request ? url.url : String(url))) {
     log.startMs ||= performance.now();
   }
 }
@@ -53,7 +55,12 @@ for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
   }
   if (!draws) for (const name of ["drawArrays", "drawElements", ...IDLE]) Reflect.set(prototype, name, () => {});
 }
-if (!draws) Object.assign(window, { withoutDrawing: true });
+// The peers' tiles are decoded only as they are uploaded, so this spares our page the same work.
+const createImageBitmap = new Proxy(window.createImageBitmap, {
+  apply: (real, _, args) =>
+    (args[0] instanceof Blob ? Promise.resolve({ close() {} }) : Reflect.apply(real, window, args)),
+});
+if (!draws) Object.assign(window, { withoutDrawing: true, createImageBitmap });
 
 const visit = new Promise((finish) => {
   let step = 0;

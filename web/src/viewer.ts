@@ -19,10 +19,12 @@ function toggleFullScreen(): void {
 
 function start(): void {
   const canvas = element<HTMLCanvasElement>("panorama");
+  const camera = new Camera(), frusta = flatFrusta(canvas, camera);
+  // Resizing a live context waits for the GPU, which would hold up the socket's handshake.
+  [canvas.width, canvas.height] = [frusta[0].width_px, frusta[0].height_px];
   const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
   if (!gl) throw new Error("This browser has no WebGL 2. Turn on hardware acceleration, or use a newer browser.");
-  const camera = new Camera();
-  const stage = new Stage(gl, flatFrusta(canvas, camera), [0, wrapDeg(camera.yawDeg), camera.pitchDeg]);
+  const stage = new Stage(gl, frusta, [0, wrapDeg(camera.yawDeg), camera.pitchDeg]);
   const flat = new FlatView(canvas, camera, stage);
   const overlay = new Overlay(stage);
   flat.start();

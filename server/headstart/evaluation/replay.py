@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from headstart.evaluation.oracle import Foresight, Oracle
+from headstart.evaluation.oracle import Oracle, steer_with_foresight
 from headstart.evaluation.playback import Playback
 from headstart.evaluation.sharpness import Layout, Scorer, Sharpness
 from headstart.evaluation.visits import Visit
@@ -70,6 +70,6 @@ def _play_in_step(playbacks: Sequence[Playback], forecaster: Forecaster) -> None
 
 
 def _play_with_foresight(playback: Playback, visit: Visit) -> None:
-    foresight = Foresight(visit.in_view(playback.session.detail.across))
+    in_view = visit.in_view(playback.session.detail.across)
     for _ in playback.play():
-        foresight.steer(playback.session, playback.now_s)
+        steer_with_foresight(playback.session, in_view, playback.now_s)

@@ -1,7 +1,7 @@
 """Pixels to image files that browsers decode, and back."""
 
 from io import BytesIO
-from typing import Literal
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,31 +12,27 @@ from headstart.arrays import Pixels
 AVIF = "image/avif"
 JPEG = "image/jpeg"
 
-_FASTEST = 9
-# One step slower takes three times as long, for up to a tenth fewer bytes. From this width on, a picture has no more
-# tiles to encode but more to read and resample, so the encoder is the lesser part of the work.
-_SLOWER_FROM_PX = 15_000
 
-Tuning = Literal["texture", "error"]
-_AOM_OPTIONS: dict[Tuning, dict[str, str]] = {
-    # Keeps faint texture, which SSIM counts. Its bias for sharp edges costs more bytes than it earns, so that is off.
-    "texture": {"tune": "iq", "sharpness": "0", "enable-adaptive-sharpness": "0", "deltaq-strength": "75"},
-    "error": {"tune": "psnr"},
-}
+class Tuning(NamedTuple):
+    aom_options: dict[str, str]
+    subsampling: str = "4:4:4"
+    # The fastest. Speed 6 takes five times as long, for 6% fewer bytes.
+    speed: int = 9
+
+
+LEAST_ERROR = Tuning({"tune": "psnr"})
+# Keeps faint texture, which SSIM counts. Its bias for sharp edges costs more bytes than it earns, so that is off.
+TEXTURE = Tuning({"tune": "iq", "sharpness": "0", "enable-adaptive-sharpness": "0", "deltaq-strength": "75"})
+TEXTURE_OVER_COLOUR = TEXTURE._replace(subsampling="4:2:0")
+STOPGAP = LEAST_ERROR._replace(subsampling="4:2:0", speed=7)
 # At these qualities, smaller blocks and deringing cost much time and save almost nothing.
 _THRIFT = {"min-partition-size": "16", "enable-cdef": "0"}
 
 
-def speed_for(picture_width: int) -> int:
-    return _FASTEST - (picture_width >= _SLOWER_FROM_PX)
-
-
-def encode_avif(
-    pixels: Pixels, quality: int, speed: int = _FASTEST, tuning: Tuning = "error", subsampling: str = "4:4:4"
-) -> bytes:
-    file, options = BytesIO(), _AOM_OPTIONS[tuning] | _THRIFT
+def encode_avif(pixels: Pixels, quality: int, tuning: Tuning) -> bytes:
+    file, (options, subsampling, speed) = BytesIO(), tuning
     Image.fromarray(pixels).save(
-        file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, max_threads=1, advanced=options
+        file, "AVIF", quality=quality, speed=speed, subsampling=subsampling, max_threads=1, advanced=options | _THRIFT
     )
     return file.getvalue()
 

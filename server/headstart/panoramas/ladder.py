@@ -9,7 +9,7 @@ from headstart.sphere.cube import FACE_DEG
 # The page's texture array then holds a whole sphere at the headset level.
 MAX_TILE_PX = 270
 # The base layer stands between a visitor and the first view. With gutters, this fills the codec's blocks.
-_BASE_TILE_PX = 126
+_BASE_TILE_PX = 254
 # Grids that halve down to two or three across.
 _GRIDS = (2, 3, 4, 6, 8, 12)
 # A zoom level doubles a pack's size or more, so it must show clearly more.

@@ -15,7 +15,7 @@ from headstart.sphere.angles import to_direction
 from headstart.sphere.cube import direction_to_face
 
 # The promise is 0.3 dB and 0.005. The rest is room for the error of a sample.
-_ALLOWED_DB = 0.17
+_ALLOWED_DB = 0.1
 _ALLOWED_SSIM = 0.004
 _QUALITIES = range(45, 100, 3)
 _FIRST_RUNG = _QUALITIES.index(78)
@@ -33,12 +33,11 @@ class QualityMix:
     lower: int
     higher: int
     higher_share: float
-    speed: int
     tuning: codec.Tuning
 
     def encode(self, pixels: Pixels, tile: int) -> bytes:
         quality = self.higher if tile * _GOLDEN_RATIO % 1 < self.higher_share else self.lower
-        return codec.encode_avif(pixels, quality, self.speed, self.tuning)
+        return codec.encode_avif(pixels, quality, self.tuning)
 
 
 def choose_quality(
@@ -50,9 +49,8 @@ def choose_quality(
     plain: bool = False,
 ) -> QualityMix:
     """`carry_on` is called often, and may raise to stop the work. `plain` is for a plain cube's faces, not ours."""
-    speed = codec.speed_for(sphere.width)
     if face_px < PATCH_PX:
-        return QualityMix(_QUALITIES[-1], _QUALITIES[-1], 0, speed, "error")
+        return QualityMix(_QUALITIES[-1], _QUALITIES[-1], 0, codec.LEAST_ERROR)
     sheets = []
     for sheet in workers.map(partial(Sheet, sphere, face_px, plain), _spread_patches(face_px, plain)):
         sheets.append(sheet)
@@ -65,26 +63,24 @@ def choose_quality(
         """Each loss as a multiple of what is allowed, and then the bytes."""
 
         def of(sheet: Sheet) -> Floats:
-            file = codec.encode_avif(sheet.pixels, _QUALITIES[rung], speed, tuning)
+            file = codec.encode_avif(sheet.pixels, _QUALITIES[rung], tuning)
             return np.append(sheet.loss(file) / allowed, len(file))
 
         carry_on()
         return np.mean(list(workers.map(of, sheets)), axis=0)
 
-    mix, result = _lowest(cache(partial(trial, "texture")), _FIRST_RUNG, speed, "texture")
-    # Where squared error is what holds the quality up, an encoder that minds nothing else may need fewer bytes.
-    if result[:2].max() > result[2:4].max():
-        other, other_result = _lowest(cache(partial(trial, "error")), _QUALITIES.index(mix.higher), speed, "error")
-        if other_result[:4].max() <= 1 + 1e-6 and other_result[-1] < result[-1]:
-            return other
-    return mix
+    mix, result = _lowest(trial, codec.TEXTURE, _FIRST_RUNG)
+    # One measure holds the quality up. A tuning that gives up some of the other may need fewer bytes.
+    rival = codec.LEAST_ERROR if result[:2].max() > result[2:4].max() else codec.TEXTURE_OVER_COLOUR
+    other, other_result = _lowest(trial, rival, _QUALITIES.index(mix.higher))
+    return other if other_result[:4].max() <= 1 + 1e-6 and other_result[-1] < result[-1] else mix
 
 
 def _lowest(
-    trial: Callable[[int], Floats], first_rung: int, speed: int, tuning: codec.Tuning
+    trial_of: Callable[[codec.Tuning, int], Floats], tuning: codec.Tuning, first_rung: int
 ) -> tuple[QualityMix, Floats]:
     """The cheapest mix that keeps every loss within what is allowed, and its trial's result."""
-    top = len(_QUALITIES) - 1
+    top, trial = len(_QUALITIES) - 1, cache(partial(trial_of, tuning))
     rungs_short = 10 * np.log10(max(trial(first_rung)[:-1].max(), 1e-3)) / _TYPICAL_DB_PER_RUNG
     rung = int(np.clip(np.ceil(first_rung + rungs_short), 1, top))
     while rung < top and trial(rung)[:-1].max() > 1:
@@ -93,7 +89,7 @@ def _lowest(
         rung -= 1
     lower, higher = trial(rung - 1), trial(rung)
     share = float(np.clip(np.max(((lower - 1) / np.maximum(lower - higher, 1e-9))[:-1]), 0, 1))
-    return QualityMix(_QUALITIES[rung - 1], _QUALITIES[rung], share, speed, tuning), lower + share * (higher - lower)
+    return QualityMix(_QUALITIES[rung - 1], _QUALITIES[rung], share, tuning), lower + share * (higher - lower)
 
 
 def _spread_patches(face_px: int, plain: bool) -> Iterable[list[tuple[int, int, int]]]:

@@ -34,7 +34,7 @@ def draw(pyramid: Pyramid, tile: Callable[[int], bytes], level: int, directions:
     """What one level shows in each of [row, column] directions. `tile` gives a numbered tile's file."""
     across, tile_px = pyramid.levels[level].across, pyramid.levels[level].tile_px
     decoded = lru_cache(_DECODED_TILES)(lambda number: decode(tile(number)))
-    view = np.empty(directions.shape, np.uint8)
+    view: Pixels = np.empty(directions.shape, np.uint8)
     for top in range(0, view.shape[0], _BLOCK_PX):
         for left in range(0, view.shape[1], _BLOCK_PX):
             block = np.s_[top : top + _BLOCK_PX, left : left + _BLOCK_PX]

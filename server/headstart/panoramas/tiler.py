@@ -18,13 +18,13 @@ from headstart.panoramas.ladder import plan_pyramid
 from headstart.panoramas.pack import pack_parts
 from headstart.panoramas.picture import read_picture
 from headstart.panoramas.pyramid import Pyramid
-from headstart.panoramas.quality import choose_quality
+from headstart.panoramas.quality import QualityMix, choose_quality
 from headstart.panoramas.resample import cut_tiles
 from headstart.sphere.angles import to_angles
 from headstart.sphere.cube import FACES
 
-_BASE_QUALITY = 40
-_MIDDLE_QUALITY = 50
+# Chosen by replay: the most error removed for the least delay to full detail.
+_STOPGAP_QUALITY = 30
 _ZOOM_QUALITY = 80
 _THUMBNAIL_QUALITY = 80
 _THUMBNAIL_PX = (640, 360)
@@ -49,9 +49,10 @@ def make_pack(picture: Path, scene_id: str, progress: Callable[[float], None]) -
     workers = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS), "tiler", _give_way)
     try:
         tiling = _Tiling(pyramid, workers, lambda share: progress(_READING_SHARE + (1 - _READING_SHARE) * share))
+        tiling.smooth_poles(sphere)
         for level in reversed(range(len(pyramid.levels))):
             if level < pyramid.headset_level:
-                sphere = sphere.reduced(round(360 * pyramid.levels[level].pixels_per_deg))
+                sphere = tiling.smooth_poles(sphere.reduced(round(360 * pyramid.levels[level].pixels_per_deg)))
             tiling.cut_level(sphere, level)
             if level == thumbnail_level:
                 thumbnail = _thumbnail(sphere)
@@ -77,13 +78,17 @@ class _Tiling:
         self._full_detail = np.empty((FACES, probes_across, probes_across, 3), np.uint8)
         self._errors = np.zeros((pyramid.headset_level + 1, FACES, self._cells_across, self._cells_across))
         self._tiles_done = 0
+        self._mix: QualityMix
         self.errors = self._errors.reshape(len(self._errors), -1)
         self.tiles = [b""] * int(pyramid.first_tiles[-1])
 
-    def cut_level(self, sphere: Equirect, level: int) -> None:
+    def smooth_poles(self, sphere: Equirect) -> Equirect:
         for _ in self._workers.map(sphere.smooth_rows, sphere.polar_bands()):
             self._report()
         sphere.join_poles()
+        return sphere
+
+    def cut_level(self, sphere: Equirect, level: int) -> None:
         across = self._pyramid.levels[level].across
         cut = partial(self._cut, sphere, level, self._encoder(sphere, level))
         for _ in self._workers.map(cut, np.ndindex(across, across)):
@@ -96,11 +101,12 @@ class _Tiling:
     def _encoder(self, sphere: Equirect, level: int) -> _Encoder:
         if level > self._pyramid.headset_level:
             return lambda pixels, _: codec.encode_jpeg(pixels, _ZOOM_QUALITY)
-        if level < self._pyramid.headset_level:
-            quality = _MIDDLE_QUALITY if level else _BASE_QUALITY
-            return lambda pixels, _: codec.encode_avif(pixels, quality, subsampling="4:2:0")
-        shape = self._pyramid.levels[level]
-        return choose_quality(sphere, shape.across * shape.tile_px, self._workers, self._report).encode
+        if self._pyramid.is_stopgap(level):
+            return lambda pixels, _: codec.encode_avif(pixels, _STOPGAP_QUALITY, codec.STOPGAP)
+        if level == self._pyramid.headset_level:
+            shape = self._pyramid.levels[level]
+            self._mix = choose_quality(sphere, shape.across * shape.tile_px, self._workers, self._report)
+        return self._mix.encode
 
     def _cut(self, sphere: Equirect, level: int, encode: _Encoder, place: tuple[int, ...]) -> None:
         row, column = place

@@ -12,8 +12,8 @@ from headstart.panoramas.pack import Pack
 from headstart.sphere.angles import to_direction
 from headstart.sphere.cube import cell_directions, cell_shares
 
-# What a cell loses by being below full detail at all, in units of the picture's mean error one level down.
-BLUR_LOSS = 2.0
+# What a cell loses by being below full detail at all, in units of the picture's mean error two levels down.
+BLUR_LOSS = 4.0
 
 
 class Detail:
@@ -56,7 +56,7 @@ class Detail:
     def _loss_against(self, wanted: int) -> Floats:
         error = np.maximum(self._errors - self._errors[wanted], 0)
         # Relative to the picture's own errors, so that one trade-off suits smooth and busy pictures alike.
-        error /= max(float(error[max(wanted - 1, 0)] @ self.shares), 1e-3)
+        error /= max(float(error[max(wanted - 2, 0)] @ self.shares), 1e-3)
         error[:wanted] += BLUR_LOSS
         return (error * self.shares).astype(np.float32)
 

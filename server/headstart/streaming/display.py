@@ -8,6 +8,8 @@ from headstart.sphere.viewport import Viewport
 
 # A level this close to the display's density looks as sharp, and the next one costs four times as much.
 ENOUGH_DENSITY = 0.9
+# A stopgap's artefacts show unless several of its pixels fall on each of the display's.
+ENOUGH_STOPGAP_DENSITY = 3.0
 
 
 class Display(NamedTuple):
@@ -28,7 +30,10 @@ class Needs(NamedTuple):
 
 
 def needs(display: Display, pyramid: Pyramid) -> Needs:
-    enough = [level.pixels_per_deg / ENOUGH_DENSITY for level in pyramid.levels]
+    enough = [
+        level.pixels_per_deg / (ENOUGH_STOPGAP_DENSITY if pyramid.is_stopgap(index) else ENOUGH_DENSITY)
+        for index, level in enumerate(pyramid.levels)
+    ]
     centre = min(sum(density < display.pixels_per_deg for density in enough), len(enough) - 1)
     if centre >= pyramid.headset_level:
         return Needs(pyramid.headset_level, (0.0,) * (centre - pyramid.headset_level))

@@ -3,14 +3,19 @@
 from collections import deque
 from typing import NamedTuple
 
-FIRST_WINDOW_BYTES = 96_000
+FIRST_WINDOW_BYTES = 160_000
 MOST_WINDOW_BYTES = 2_000_000
 # A page acknowledges between frames, and Wi-Fi delivers in bursts, so a shorter trip cannot be counted on.
 SHORTEST_ROUND_TRIP_S = 0.02
 PEAK_MEMORY_ROUND_TRIPS = 10
 # Our own queue hides a path that has become slower, so this often the queue is let run empty.
 ROUND_TRIP_MEMORY_S = 10.0
-BUNDLES_PER_WINDOW = 4
+# A sent tile cannot be recalled, so queue little: one round trip fills the link, and a second probes for more.
+# That second is at least this long, or a page that is slow to acknowledge would leave the link idle.
+SHORTEST_QUEUE_S = 0.08
+# Larger bundles cost less to handle, but none of one shows until all of it has arrived.
+BUNDLE_S = 0.02
+FIRST_BUNDLE_BYTES = 16_000
 FEWEST_IN_FLIGHT = 2
 
 
@@ -41,14 +46,13 @@ class Link:
 
     @property
     def bundle_bytes(self) -> float:
-        """How much to put in one message. Larger ones cost less to handle, but none of it shows until all arrives."""
-        # On an empty link, a single tile measures the round trip best.
-        return self.window_bytes / BUNDLES_PER_WINDOW if self._flights else 0
+        """How much to put in one message. On an empty link, a single tile measures the round trip best."""
+        return (self.peak_bytes_per_s * BUNDLE_S or FIRST_BUNDLE_BYTES) if self._flights else 0
 
     @property
     def lead_s(self) -> float:
         """The time from a pose leaving the page to a tile chosen for it arriving there, when the window is full."""
-        return 2 * self.least_round_trip_s
+        return self.least_round_trip_s + max(self.least_round_trip_s, SHORTEST_QUEUE_S)
 
     def has_room(self) -> bool:
         if self._draining:
@@ -85,8 +89,7 @@ class Link:
         if rate > self.peak_bytes_per_s or not flight.starved:
             self._remember(rate, now_s)
 
-        # A sent tile cannot be recalled, so queue little: one round trip fills the link, a second probes for more.
-        window_bytes = 2 * self.peak_bytes_per_s * self.least_round_trip_s
+        window_bytes = self.peak_bytes_per_s * self.lead_s
         if self._delivered_bytes < FIRST_WINDOW_BYTES:
             # Until a whole window has crossed, the rate is only a lower bound.
             window_bytes = max(window_bytes, FIRST_WINDOW_BYTES - self._delivered_bytes)

@@ -9,17 +9,22 @@ from headstart.forecast.interface import HORIZONS_S
 from headstart.streaming.link import Link
 from headstart.streaming.outlook import Outlook
 
-# What is needed much later can be sent later, on a better forecast.
-PATIENCE_S = 0.5
+# What is needed much later can be sent later, on a better forecast. "Much" is the time that this many bytes take.
+PATIENCE_BYTES = 250_000
+LONGEST_PATIENCE_S = 0.7
 _HORIZON_EDGES_S = np.concatenate([[0], (HORIZONS_S[1:] + HORIZONS_S[:-1]) / 2, [np.inf]])
 
 
 class Policy(ABC):
     name: str
 
+    def patience_s(self, link: Link) -> float:
+        """A moment this much later counts e times less."""
+        return min(PATIENCE_BYTES / max(link.peak_bytes_per_s, 1), LONGEST_PATIENCE_S)
+
     def horizon_weights(self, link: Link) -> Floats:
         """How much each of the forecast's horizons counts. They sum to 1."""
-        later = np.exp(np.minimum(link.lead_s - _HORIZON_EDGES_S, 0) / PATIENCE_S)
+        later = np.exp(np.minimum(link.lead_s - _HORIZON_EDGES_S, 0) / self.patience_s(link))
         return later[:-1] - later[1:]
 
     @abstractmethod

@@ -12,7 +12,7 @@ from headstart.streaming.policies import Policy
 from headstart.streaming.slots import Slots
 
 # A tile must be this much more use than the one it evicts, or the two would swap at every tremor of the head.
-EVICTION_MARGIN = 1.5
+EVICTION_MARGIN = 3.0
 _RANKED_AT_ONCE = 48
 
 

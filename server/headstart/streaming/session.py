@@ -31,7 +31,7 @@ Bundle = list[tuple[int, int]]
 """Tiles that travel in one message, each with the slot that it goes into."""
 
 # A forecast stands until the head has moved this far or it is this old.
-FORECAST_MOVE_DEG = 1.5
+FORECAST_MOVE_DEG = 4.0
 FORECAST_AGE_S = 0.2
 # Nowhere is certain to go unseen, so an idle link fills the whole sphere.
 LEAST_CHANCE = 1e-4
