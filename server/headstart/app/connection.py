@@ -92,7 +92,7 @@ class Connection:
 
     async def _advance(self) -> None:
         # With a full window a forecast would only grow old, so it waits for the acknowledgement that makes room.
-        if not self._link.has_room():
+        if self.session.is_complete or not self._link.has_room():
             return
         if self.session.wants_forecast():
             self._services.steering.request(self.session, self._send_tiles)

@@ -5,7 +5,9 @@
 A pack's id, which is also its file's name, is the digest of those bytes.
 """
 
+import mmap
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -36,7 +38,7 @@ class ForeignPackError(ValueError):
 
 
 class Pack:
-    """Holds no open file, so any number of packs can be in use."""
+    """Only the packs last read from hold an open file, so any number can be in use."""
 
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file:
@@ -66,22 +68,21 @@ class Pack:
 
     def payloads(self, numbers: Iterable[int]) -> list[bytes]:
         """Tiles as they are sent."""
-        payloads = []
-        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123 - twice as fast, on the server's hot path
-            for number in numbers:
-                size = self.sizes.item(number)
-                file.seek(self._offsets[number + 1] - size)
-                payloads.append(file.read(size))
-        return payloads
+        file, ends, sizes = _mapped(self), self._offsets, self.sizes
+        return [file[ends[number + 1] - sizes.item(number) : ends[number + 1]] for number in numbers]
 
     def thumbnail(self) -> bytes:
         """A JPEG of the view ahead."""
         return self._read(len(self.sizes))
 
     def _read(self, index: int) -> bytes:
-        with self.path.open("rb", buffering=0) as file:
-            file.seek(self._offsets[index])
-            return file.read(self._offsets[index + 1] - self._offsets[index])
+        return _mapped(self)[self._offsets[index] : self._offsets[index + 1]]
+
+
+@lru_cache(maxsize=64)
+def _mapped(pack: Pack) -> mmap.mmap:
+    with pack.path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def pack_parts(

@@ -59,6 +59,8 @@ class ViewerSession:
         self.needs = needs(display, self.pack.pyramid)
         self.detail = detail_of(self.pack, self.needs.top_level)
         self._forecast_at: Look | None = None
+        self.is_complete = False
+        """Whether the page holds all that its display can use, so that nothing is left to send."""
 
     def observe(self, looks: Sequence[Look], restart: bool = False) -> None:
         if restart:
@@ -75,13 +77,16 @@ class ViewerSession:
 
     def wants_forecast(self) -> bool:
         """Whether a new forecast could change what is sent."""
+        if self.is_complete or not self.forecast_is_stale():
+            return False
         first_tile = self.pack.pyramid.first_tiles[self.needs.top_level]
-        return self.forecast_is_stale() and not self.slots.held[first_tile : self.detail.tile_count].all()
+        self.is_complete = bool(self.slots.held[first_tile : self.detail.tile_count].all())
+        return not self.is_complete
 
     def next_bundle(self, now_s: float) -> Bundle:
         """The tiles to send now, in one message. Empty when the window is full or nothing is worth sending."""
         bundle: Bundle = []
-        if self._scheduler is None or not self.link.has_room():
+        if self._scheduler is None or self.is_complete or not self.link.has_room():
             return bundle
         size_bytes, enough_bytes = 0, self.link.bundle_bytes
         while pick := self._scheduler.pick():
