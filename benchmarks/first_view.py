@@ -44,7 +44,7 @@ async def measure(data_dir: Path, work: Path, rounds: int) -> dict[str, dict[str
         for rate in RATES_MBIT_PER_S * rounds:
             visit = Visit(_STILL, constant_link(rate))
             for viewer in viewers:
-                async with visiting(browser, viewer, visit, draws=True, from_the_url=True) as (_, log):
+                async with visiting(browser, viewer, visit, gpu="everything", from_the_url=True) as (_, log):
                     times_s[viewer.name][visit.link.link].append(first_view_s(viewer, visit, log))
     return {name: {link: float(np.median(all_s)) for link, all_s in row.items()} for name, row in times_s.items()}
 

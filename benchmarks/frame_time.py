@@ -1,7 +1,8 @@
 """The script time that a page spends in each frame of a visit on a medium link, ours against Marzipano's.
 
-One page at a time, with real uploads and (software) drawing. From Chromium's trace, it sums the CPU time of all script
-on the page's main thread from one animation frame to the next: callbacks, timers, socket messages and promises.
+One page at a time, with real decoding and uploads. Draw calls are stubbed, so that frames come 60 times a second. From
+Chromium's trace, it sums the CPU time of all script on the page's main thread from one frame to the next: callbacks,
+timers, socket messages and promises.
 
     python -m benchmarks.frame_time DATA_DIR
 """
@@ -50,7 +51,7 @@ async def measure(data_dir: Path, work: Path, tuning: bool) -> dict[str, dict[st
         browser = await launch(playwright)
         for viewer in viewers:
             await browser.start_tracing(categories=["devtools.timeline", "v8.execute", "blink"])
-            async with visiting(browser, viewer, visits[panoramas.index(viewer.panorama)], draws=True):
+            async with visiting(browser, viewer, visits[panoramas.index(viewer.panorama)], gpu="uploads"):
                 trace = await browser.stop_tracing()
             frames_ms[viewer.name] += script_ms_by_frame(json.loads(trace)["traceEvents"]).tolist()
     return {

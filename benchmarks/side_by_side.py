@@ -50,7 +50,7 @@ async def visit_all(
                 # The first seconds cost the most CPU and decide the most, so no two visits share them.
                 async with starting:
                     await asyncio.sleep(visit.duration_s / at_once if at_once > 1 else 0)
-                async with visiting(browser, viewer, visit, draws=False) as (_, log):
+                async with visiting(browser, viewer, visit, gpu="nothing") as (_, log):
                     return viewer, visit, log
 
         runs = [asyncio.create_task(run(each, visit)) for on, visit in plan for each in viewers if each.panorama == on]

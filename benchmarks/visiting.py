@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -28,6 +29,9 @@ _FIRST_REQUEST = r"/socket\.io/|/tiles/"
 _PAGE_LOAD_MBIT_PER_S = 1000.0
 _PATIENCE_S = 60
 
+Gpu = Literal["everything", "uploads", "nothing"]
+"""What is left unstubbed."""
+
 
 def constant_link(mbit_per_s: float) -> LinkTrace:
     return LinkTrace(f"{mbit_per_s:g} Mbit/s", "", np.zeros(1), np.array([mbit_per_s]))
@@ -35,7 +39,7 @@ def constant_link(mbit_per_s: float) -> LinkTrace:
 
 @asynccontextmanager
 async def visiting(
-    browser: Browser, viewer: Viewer, visit: Visit, *, draws: bool, from_the_url: bool = False
+    browser: Browser, viewer: Viewer, visit: Visit, *, gpu: Gpu, from_the_url: bool = False
 ) -> AsyncIterator[tuple[Page, Log]]:
     """The link trace starts with the viewer's first request for tiles, unless the page's own load is to count."""
     started_s: float | None = time.monotonic() if from_the_url else None
@@ -49,7 +53,7 @@ async def visiting(
         return _PAGE_LOAD_MBIT_PER_S if started_s is None else visit.link.mbit_per_s(time.monotonic() - started_s)
 
     samples = visit.samples()
-    plan = {"samples": samples.tolist(), "durationS": visit.duration_s, "draws": draws, "startsWith": _FIRST_REQUEST}
+    plan = {"samples": samples.tolist(), "durationS": visit.duration_s, "gpu": gpu, "startsWith": _FIRST_REQUEST}
     page = await browser.new_page(viewport={"width": CANVAS[0], "height": CANVAS[1]})
     try:
         await page.add_init_script(f"window.plan = {json.dumps(plan)};{(PEERS_DIR / 'dist/probe.js').read_text()}")
@@ -65,7 +69,7 @@ async def check_direction(browser: Browser, viewer: Viewer) -> None:
     """Turns the viewer to take in a side and the sky, and compares a screenshot with what is really there."""
     yaw_deg, pitch_deg = 65.0, 35.0
     turn = Trace("", "", "", np.array([0, 1, 4]), np.array([0, yaw_deg, yaw_deg]), np.array([0, pitch_deg, pitch_deg]))
-    async with visiting(browser, viewer, Visit(turn, constant_link(200)), draws=True) as (page, _):
+    async with visiting(browser, viewer, Visit(turn, constant_link(200)), gpu="everything") as (page, _):
         seen = np.asarray(Image.open(io.BytesIO(await page.screenshot())).convert("RGB"))
     pack = viewer.panorama.pack
     rays = render.view_directions(yaw_deg, pitch_deg, 2 * VIEWPORT.side_deg, *CANVAS)

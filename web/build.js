@@ -5,7 +5,7 @@ import { build } from "esbuild";
 
 const outdir = "../server/headstart/app/static";
 const { outputFiles, metafile } = await build({
-  entryPoints: ["src/viewer.ts", "src/waiting.ts", "src/style.css"],
+  entryPoints: ["src/viewer.ts", "src/decoding.ts", "src/waiting.ts", "src/style.css"],
   outdir,
   bundle: true,
   minify: true,

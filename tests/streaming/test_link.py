@@ -31,7 +31,10 @@ def test_the_window_fills_the_link_and_queues_little(mbit_per_s, round_trip_s):
     link, log = run(lambda _: rate, lambda _: round_trip_s, 30)
     assert carried_bytes_per_s(log, 2, 30) > 0.97 * rate
     assert link.peak_bytes_per_s == pytest.approx(rate, rel=0.1)
-    assert max(arrived_s - sent_s for sent_s, arrived_s, _ in log[50:]) < max(2 * round_trip_s, 0.05) + 0.08 + 15_000 / rate
+    assert (
+        max(arrived_s - sent_s for sent_s, arrived_s, _ in log[50:])
+        < max(2 * round_trip_s, 0.05) + 0.08 + 15_000 / rate
+    )
 
 
 def test_the_window_follows_a_link_that_slows_and_recovers():

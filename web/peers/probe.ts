@@ -4,13 +4,14 @@ interface Plan {
   /** Times, yaws and pitches. */
   samples: number[][];
   durationS: number;
-  draws: boolean;
+  /** What the GPU, which is software here, is really asked to do. */
+  gpu: "everything" | "uploads" | "nothing";
   /** A pattern for the addresses whose first use starts the visit. */
   startsWith: string;
 }
 type Driven = { lookAt(yawDeg: number, pitchDeg: number): void } | undefined;
 
-const { samples: [timesS, yawsDeg, pitchesDeg], durationS, draws, startsWith } = Reflect.get(window, "plan") as Plan;
+const { samples: [timesS, yawsDeg, pitchesDeg], durationS, gpu, startsWith } = Reflect.get(window, "plan") as Plan;
 const log = {
   /** When the viewer first reached for tiles: the start of the visit. */
   startMs: 0,
@@ -48,19 +49,20 @@ window.WebSocket = class extends WebSocket {
 };
 performance.setResourceTimingBufferSize(10_000);
 
-const IDLE = ["texImage2D", "texSubImage2D", "texSubImage3D", "texStorage2D", "texStorage3D", "generateMipmap", "clear"];
+const DRAWS = ["drawArrays", "drawElements", "clear"];
+const UPLOADS = ["texImage2D", "texSubImage2D", "texSubImage3D", "texStorage2D", "texStorage3D", "generateMipmap"];
+const STUBBED = { everything: [], uploads: DRAWS, nothing: [...DRAWS, ...UPLOADS] };
 for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
   for (const name of ["drawArrays", "drawElements"] as const) {
     Reflect.set(prototype, name, before(prototype[name], () => log.drawsMs.length < 1e5 && log.drawsMs.push(performance.now())));
   }
-  if (!draws) for (const name of ["drawArrays", "drawElements", ...IDLE]) Reflect.set(prototype, name, () => {});
+  for (const name of STUBBED[gpu]) Reflect.set(prototype, name, () => {});
 }
 // The peers' tiles are decoded only as they are uploaded, so this spares our page the same work.
-const createImageBitmap = new Proxy(window.createImageBitmap, {
-  apply: (real, _, args) =>
-    (args[0] instanceof Blob ? Promise.resolve({ close() {} }) : Reflect.apply(real, window, args)),
-});
-if (!draws) Object.assign(window, { withoutDrawing: true, createImageBitmap });
+class Worker {
+  postMessage() {}
+}
+if (gpu === "nothing") Object.assign(window, { withoutDrawing: true, Worker });
 
 const visit = new Promise((finish) => {
   let step = 0;

@@ -1,5 +1,6 @@
 // Tiles as they travel: a count; each tile's number, slot and size; then their image files, less their headers.
 
+import { bitmapOf, type ImageFile } from "./bitmap";
 import { config } from "./config";
 import { centreOf, levels, locate, type Place } from "./pyramid";
 
@@ -24,19 +25,20 @@ export function unbundle(bytes: ArrayBuffer): Tile[] {
 
 const headers = config.headers.map(({ template }) => Uint8Array.from(atob(template), (byte) => byte.charCodeAt(0)));
 
-/** The browser does this off the main thread. */
-export function decode({ file, level }: Tile): Promise<ImageBitmap> {
-  const header = new DataView(headers[level].buffer);
-  if (header.byteLength) {
-    header.setUint32(config.headers[level].length_at, file.length);
-    header.setUint32(header.byteLength - 8, file.length + 8);
+export function imageFileOf({ file, level }: Tile): ImageFile {
+  const header = headers[level], bytes = new Uint8Array(header.length + file.length);
+  bytes.set(header);
+  bytes.set(file, header.length);
+  if (header.length) {
+    const words = new DataView(bytes.buffer);
+    words.setUint32(config.headers[level].length_at, file.length);
+    words.setUint32(header.length - 8, file.length + 8);
   }
-  const blob = new Blob([header, file], { type: levels[level].media_type });
-  return createImageBitmap(blob, { colorSpaceConversion: "none", premultiplyAlpha: "none" });
+  return { bytes, type: levels[level].media_type };
 }
 
 export async function fetchBaseLayer(): Promise<ImageBitmap[]> {
   const response = await fetch(`/packs/${config.pack}/base`);
   if (!response.ok) throw new Error(await response.text());
-  return Promise.all(unbundle(await response.arrayBuffer()).map(decode));
+  return Promise.all(unbundle(await response.arrayBuffer()).map(imageFileOf).map(bitmapOf));
 }

@@ -14,6 +14,7 @@ export interface Serving {
 
 interface Config {
   pack: string;
+  decoding_script: string;
   levels: Level[];
   /** For each level, the start of its image files, in base 64, and where in that their length goes. */
   headers: { template: string; length_at: number }[];

@@ -15,7 +15,7 @@ import { compose, identity, pitchDegOf, toMatrix, yawDegOf } from "./rotation";
 import { Stream } from "./stream";
 import { TileQueue } from "./tileQueue";
 
-const UPLOAD_SHARE_OF_FRAME = 0.08;
+const UPLOAD_SHARE_OF_FRAME = 0.05;
 // Uploads also cost the GPU time, which the page's clock does not see.
 const MOST_UPLOADS_PER_MS = 0.5;
 
@@ -25,7 +25,7 @@ export class Stage {
   /** The head's orientation in the picture, and the same as a matrix. */
   readonly head = identity();
   readonly headAxes = new Float32Array(9);
-  readonly queue = new TileQueue(this.headAxes, () => notify("tiles", "This browser could not decode some tiles."));
+  readonly queue = new TileQueue(this.headAxes);
   readonly slots: number;
   readonly stream: Stream;
   readonly recorder: Recorder;
@@ -109,11 +109,9 @@ export class Stage {
     }
     if (!uploads) return false;
     this.renderer.uploadTable(this.table);
-    setTimeout(this.decodeMore);
+    this.queue.decodeMore();
     return true;
   }
-
-  private readonly decodeMore = () => this.queue.decodeMore();
 
   private readonly upload = (tile: Tile, bitmap: ImageBitmap): void => {
     this.renderer?.uploadTile(tile, bitmap);

@@ -1,6 +1,7 @@
 // Tiles between the socket and the GPU. When they come faster than they decode, the one nearest the view goes first.
 
-import { decode, type Tile } from "./bundle";
+import { imageFileOf, type Tile } from "./bundle";
+import { Decoder } from "./decoder";
 
 const MOST_DECODED = 24;
 const DECODING_AT_ONCE = 8;
@@ -10,13 +11,11 @@ export class TileQueue {
   private assigned: (Tile | undefined)[] = [];
   private waiting: Tile[] = [];
   private readonly decoded: [Tile, ImageBitmap][] = [];
+  private readonly decoder = new Decoder();
   private decoding = 0;
 
   /** `headAxes` is the head's rotation matrix, which the frame loop keeps up to date. */
-  constructor(
-    private readonly headAxes: Float32Array,
-    private readonly onUndecodable: () => void,
-  ) {}
+  constructor(private readonly headAxes: Float32Array) {}
 
   get idle(): boolean {
     return !this.waiting.length && !this.decoding && !this.decoded.length;
@@ -52,12 +51,11 @@ export class TileQueue {
       const tile = this.waiting.splice(this.mostUrgent(), 1)[0];
       if (this.assigned[tile.slot] !== tile) continue;
       this.decoding++;
-      void decode(tile)
-        .then((bitmap) => this.decoded.push([tile, bitmap]), this.onUndecodable)
-        .finally(() => {
-          this.decoding--;
-          this.decodeMore();
-        });
+      this.decoder.decode(imageFileOf(tile), (bitmap) => {
+        if (bitmap) this.decoded.push([tile, bitmap]);
+        this.decoding--;
+        this.decodeMore();
+      });
     }
   }
 

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from headstart.app.bundles import encode_bundle
 from headstart.app.library import Library
-from headstart.app.rendering import FOR_EVER, render
+from headstart.app.rendering import FOR_EVER, asset_url, render
 from headstart.app.settings import Settings
 from headstart.app.steering import Steering
 from headstart.panoramas.pack import Pack
@@ -45,6 +45,7 @@ class Pages:
         save_data = request.headers.get("Save-Data", "").lower() == "on" or "save-data" in request.query
         config = {
             "pack": panorama.pack.id,
+            "decoding_script": asset_url("decoding.js"),
             "levels": [asdict(level) for level in panorama.pack.pyramid.levels],
             "headers": msgspec.to_builtins(panorama.pack.headers),
             "gutter_px": GUTTER_PX,

@@ -13,7 +13,7 @@ FOR_EVER = "private, max-age=31536000, immutable"
 
 
 @cache
-def _asset_url(name: str) -> str:
+def asset_url(name: str) -> str:
     return f"/static/{hashlib.sha256((STATIC_DIR / name).read_bytes()).hexdigest()[:12]}/{name}"
 
 
@@ -24,7 +24,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals["asset"] = _asset_url
+_templates.globals["asset"] = asset_url
 
 
 def render(template: str, status: int = 200, **values: Any) -> web.Response:
