@@ -54,7 +54,8 @@ const UPLOADS = ["texImage2D", "texSubImage2D", "texSubImage3D", "texStorage2D",
 const STUBBED = { everything: [], uploads: DRAWS, nothing: [...DRAWS, ...UPLOADS] };
 for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
   for (const name of ["drawArrays", "drawElements"] as const) {
-    Reflect.set(prototype, name, before(prototype[name], () => log.drawsMs.length < 1e5 && log.drawsMs.push(performance.now())));
+    const note = () => log.drawsMs.length < 1e5 && log.drawsMs.push(performance.now());
+    Reflect.set(prototype, name, before(prototype[name], note));
   }
   for (const name of STUBBED[gpu]) Reflect.set(prototype, name, () => {});
 }

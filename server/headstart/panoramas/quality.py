@@ -10,12 +10,13 @@ import numpy as np
 from headstart.arrays import Floats, Pixels
 from headstart.panoramas import codec
 from headstart.panoramas.equirect import Equirect
+from headstart.panoramas.pyramid import GUTTER_PX
 from headstart.panoramas.yardstick import PATCH_PX, SHEET_ACROSS, Sheet, equiangular_to_plain
 from headstart.sphere.angles import to_direction
 from headstart.sphere.cube import direction_to_face
 
 # The promise is 0.3 dB and 0.005. The rest is room for the error of a sample.
-_ALLOWED_DB = 0.1
+_ALLOWED_DB = 0.05
 _ALLOWED_SSIM = 0.004
 _QUALITIES = range(45, 100, 3)
 _FIRST_RUNG = _QUALITIES.index(78)
@@ -101,5 +102,8 @@ def _spread_patches(face_px: int, plain: bool) -> Iterable[list[tuple[int, int, 
     if plain:
         u, v = equiangular_to_plain(u), equiangular_to_plain(v)
     left, top = (np.clip(part * face_px // PATCH_PX * PATCH_PX, 0, face_px - PATCH_PX).astype(int) for part in (u, v))
+    if not plain:
+        # As in a real tile. In step with a source JPEG's own blocks, a patch would encode too well.
+        left, top = left - GUTTER_PX, top - GUTTER_PX
     corners = list(zip(face.tolist(), left.tolist(), top.tolist(), strict=True))
     return [corners[sheet::sheets] for sheet in range(sheets)]
