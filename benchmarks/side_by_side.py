@@ -67,8 +67,10 @@ def measure(plan: Sequence[tuple[Panorama, Visit]], names: Sequence[str], work: 
     for (picture, pack), visit in plan:
         (sharpness,) = replay(pack, [visit], [replayed], DEFAULT_TEXTURE_BUDGET_MB)[replayed.label]
         outcomes.append(Outcome(replayed.label, picture.stem, visit, sharpness))
+    slower = [each for each in outcomes if each.visit.link.link in ("slow", "medium")]
+    groups = [(outcomes, None), (slower, "slow and medium"), (outcomes, "all")]
     return {
-        "standings": standings(outcomes),
+        "standings": [row for part, name in groups for row in standings(part, geometric=True, as_link=name)],
         "frames_per_s": {name: round(float(np.mean(rates)), 1) for name, rates in frame_rates.items()},
         "visits": [[each.label, each.panorama, each.visit.link.name, *each.sharpness[:4]] for each in outcomes],
     }

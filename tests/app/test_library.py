@@ -7,6 +7,7 @@ import headstart
 from headstart.app.server import running
 from headstart.app.settings import Settings
 from tests.scenes import save_compass
+from tests.serving import until
 
 
 def start(pictures, data_dir):
@@ -23,6 +24,9 @@ async def test_a_half_copied_file_is_named_and_the_others_are_served_and_kept(tm
         assert str(tmp_path) not in gallery
         assert str(half) in caplog.text
         assert [(await http.get(f"/view/{name}")).status for name in ("good", "half", "other")] == [200, 404, 404]
+        half.write_bytes(good.read_bytes())
+        assert (await http.get("/view/half")).status == 200
+        await until(lambda: server.library.panoramas["half"].pack)
     async with start([good], data_dir) as server:
         assert server.library.panoramas["good"].pack
 

@@ -28,3 +28,8 @@ def test_what_the_data_cannot_give_is_none():
     assert mean_interval([1, 3], ["a", "a"]) == (2, None, None)
     assert ratio_interval([1, 3], [0, 0], ["a", "b"]) == (None, None, None)
     assert ratio_interval([1, 3], [0, 2], ["a", "b"]) == (2, 1.5, None)
+
+
+def test_strata_give_a_geometric_mean_but_never_a_zero_that_hides_the_others():
+    assert ratio_interval([1, 3, 32, 32], [1] * 4, list("abab"), strata=list("xxyy")).value == 8
+    assert ratio_interval([0, 0, 32, 32], [1] * 4, list("abab"), strata=list("xxyy")).value is None

@@ -41,6 +41,7 @@ def test_halves_take_every_second_trace_by_name_and_classes_go_from_slow_to_fast
         (["slow,a,0,3000000"], "megabits"),
         (["slow,a,0,3", "slow,a,0,4"], "two rates at 0 s"),
         (["slow,a,0,3", "slow,a,500,4"], "milliseconds"),
+        (["slow,a,0,3", "SLOW,a,1,4"], "Spell them alike"),
         (["slow,a,0,3", ",,1,4"], "empty link"),
     ],
 )

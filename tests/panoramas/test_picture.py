@@ -27,7 +27,7 @@ def test_a_half_copied_file_is_refused_by_name(tmp_path, suffix, rest):
         read_picture(path)
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"<html>", "is not a JPEG")])
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"<html>", "not a picture of a known")])
 def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "a.jpg").write_bytes(content)
     with pytest.raises(InputError, match=cause):

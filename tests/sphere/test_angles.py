@@ -32,3 +32,10 @@ def test_right_of_centre_and_up_is_the_pictures_top_right():
 
 def test_the_angle_across_the_wrap_is_the_short_one():
     assert angles.angle_between_deg(angles.to_direction(179, 0), angles.to_direction(-179, 0)) == pytest.approx(2)
+
+
+@pytest.mark.parametrize("pitch_deg", [90, -90])
+@pytest.mark.parametrize("yaw_deg", [0, 40, -135])
+def test_a_stored_pose_keeps_its_yaw_at_a_pole(yaw_deg, pitch_deg):
+    stored = angles.to_quaternion(yaw_deg, pitch_deg).astype(np.float32).astype(float)
+    assert angles.from_quaternion(stored) == pytest.approx((yaw_deg, pitch_deg, 0), abs=1e-3)

@@ -6,11 +6,13 @@ import { levels, pixelsPerDeg } from "./pyramid";
 import { compose, DEG, fromAngles, identity, pitchDegOf, type Quaternion, wrapDeg, yawDegOf } from "./rotation";
 
 const WIDEST_DEG = 120;
+// Straight up or down, a direction has no yaw.
+const STEEPEST_DEG = 89.9;
 const NARROWEST_DEG = clamp(400 / pixelsPerDeg(levels.length - 1), 5, 40);
 
 export class Camera {
   yawDeg = numberInAddress("yaw", -360, 360) ?? 0;
-  pitchDeg = numberInAddress("pitch", -90, 90) ?? 0;
+  pitchDeg = numberInAddress("pitch", -STEEPEST_DEG, STEEPEST_DEG) ?? 0;
   /** Across the screen's longer side. */
   fovDeg = numberInAddress("fov", NARROWEST_DEG, WIDEST_DEG) ?? 90;
   /** The phone's own orientation, while that steers. Dragging then only shifts the yaw. */
@@ -29,12 +31,12 @@ export class Camera {
 
   turn(yawDeg: number, pitchDeg: number): void {
     this.yawDeg = wrapDeg(this.yawDeg + yawDeg);
-    this.pitchDeg = clamp(this.pitchDeg + pitchDeg, -90, 90);
+    this.pitchDeg = clamp(this.pitchDeg + pitchDeg, -STEEPEST_DEG, STEEPEST_DEG);
   }
 
   lookAt(yawDeg: number, pitchDeg: number): void {
     this.yawDeg = wrapDeg(yawDeg - (this.device ? yawDegOf(this.device) : 0));
-    this.pitchDeg = clamp(pitchDeg, -90, 90);
+    this.pitchDeg = clamp(pitchDeg, -STEEPEST_DEG, STEEPEST_DEG);
   }
 
   /** Above 1 zooms in. */

@@ -3,7 +3,7 @@
 import { element } from "./config";
 
 const OPEN_IN_HEADSET =
-  "Start the server with --headset, and open the address that it prints in the headset's own browser.";
+  "Open this site's HTTPS address in a headset's own browser. If the server is yours, --headset gives it one.";
 
 async function whyNot(): Promise<string | null> {
   if (!isSecureContext) return `Browsers allow VR only over HTTPS, and this page came over HTTP. ${OPEN_IN_HEADSET}`;

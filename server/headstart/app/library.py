@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from headstart.errors import InputError
 from headstart.panoramas.pack import Pack
-from headstart.panoramas.shelf import TileShelf
+from headstart.panoramas.shelf import TileShelf, stamp
 from headstart.recordings.store import Store
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,7 @@ class Panorama:
     pack: Pack | None = None
     progress: float | None = None
     problem: str | None = None
+    tried_stamp: str | None = None
 
     @property
     def title(self) -> str:
@@ -48,6 +49,7 @@ class Library:
         self._shelf = shelf
         self._store = store
         self._stopped = False
+        self._wake = asyncio.Event()
         for panorama in self.panoramas.values():
             if pack := shelf.cached(panorama.picture):
                 self._offer(panorama, pack)
@@ -61,10 +63,27 @@ class Library:
         while self._waiting and not self._stopped:
             await asyncio.to_thread(self._tile, self._waiting.pop(0))
 
+    def reconsider(self) -> None:
+        """Gives another try to refused files that have changed, as one does when its copying ends."""
+        for panorama in self.panoramas.values():
+            if panorama.problem and _stamp_of(panorama.picture) != panorama.tried_stamp:
+                panorama.problem = panorama.progress = None
+                self._waiting.append(panorama)
+                self._wake.set()
+
+    async def tile_the_reconsidered(self, after: asyncio.Task[None]) -> None:
+        await after
+        while not self._stopped:
+            await self._wake.wait()
+            self._wake.clear()
+            await self.tile_the_rest()
+
     def stop(self) -> None:
         self._stopped = True
+        self._wake.set()
 
     def _tile(self, panorama: Panorama) -> None:
+        panorama.tried_stamp = _stamp_of(panorama.picture)
         shape = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
         with tqdm(total=1.0, desc=f"Tiling {panorama.name}", bar_format=shape, leave=False, disable=None) as bar:
 
@@ -93,6 +112,13 @@ class Library:
         levels = [asdict(level) for level in pack.pyramid.levels]
         self._store.add_pack(pack.id, levels, pack.scene_id, panorama.name, (pack.width, pack.height))
         self.packs[pack.id] = panorama.pack = pack
+
+
+def _stamp_of(picture: Path) -> str | None:
+    try:
+        return stamp(picture.stat())
+    except OSError:
+        return None
 
 
 def _printable(text: str) -> str:

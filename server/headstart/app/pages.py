@@ -15,7 +15,7 @@ from headstart.panoramas.pack import Pack
 from headstart.panoramas.pyramid import GUTTER_PX
 from headstart.sphere.cube import FACE_AXES, FACES
 from headstart.streaming.slots import slot_count
-from headstart.texture_budget import MOST_TEXTURE_BUDGET_MB
+from headstart.texture_budget import LEAST_TEXTURE_BUDGET_MB, MOST_TEXTURE_BUDGET_MB
 
 
 class Pages:
@@ -33,10 +33,12 @@ class Pages:
         ]
 
     async def _gallery(self, _request: web.Request) -> web.Response:
+        self._library.reconsider()
         panoramas = list(self._library.panoramas.values())
         return render("gallery.html", panoramas=panoramas, ask_consent=self._settings.ask_consent)
 
     async def _viewer(self, request: web.Request) -> web.Response:
+        self._library.reconsider()
         panorama = self._library.panoramas.get(request.match_info["name"])
         if panorama is None or panorama.pack is None:
             if panorama:
@@ -68,9 +70,11 @@ class Pages:
     def _texture_budget_mb(self, request: web.Request) -> float:
         with suppress(ValueError):
             budget_mb = float(request.query.get("budget", self._settings.texture_budget_mb))
-            if 1 <= budget_mb <= MOST_TEXTURE_BUDGET_MB:
+            if LEAST_TEXTURE_BUDGET_MB <= budget_mb <= MOST_TEXTURE_BUDGET_MB:
                 return budget_mb
-        raise web.HTTPBadRequest(text=f"The budget in this address must be from 1 to {MOST_TEXTURE_BUDGET_MB} (MB).")
+        raise web.HTTPBadRequest(
+            text=f"The budget in this address must be from {LEAST_TEXTURE_BUDGET_MB} to {MOST_TEXTURE_BUDGET_MB} (MB)."
+        )
 
     def _pack(self, request: web.Request) -> Pack:
         if pack := self._library.packs.get(request.match_info["pack"]):

@@ -61,6 +61,7 @@ async def running(pictures: Sequence[Path], forecaster: Forecaster, settings: Se
         steering = asyncio.create_task(services.steering.run())
         recording = asyncio.create_task(services.recorder.run())
         tiling = asyncio.create_task(library.tile_the_rest())
+        retiling = asyncio.create_task(library.tile_the_reconsidered(after=tiling))
         try:
             yield Running(_urls(settings, runner.addresses[0][1]), library, tiling)
         finally:
@@ -69,7 +70,7 @@ async def running(pictures: Sequence[Path], forecaster: Forecaster, settings: Se
             await runner.cleanup()
             steering.cancel()
             services.recorder.stop()
-            await asyncio.gather(recording, tiling)
+            await asyncio.gather(recording, retiling)
 
 
 def _identity(settings: Settings) -> tuple[ssl.SSLContext | None, list[str]]:

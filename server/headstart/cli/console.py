@@ -39,7 +39,7 @@ def serve_until_stopped(pictures: Sequence[Path], forecaster: Forecaster, settin
 def _greet(server: Running, forecaster: Forecaster, settings: Settings) -> None:
     url, *other_urls = server.urls
     count = len(server.library.panoramas)
-    click.echo(f"Headstart is serving {count} panorama{'s' * (count != 1)} at {click.style(url, bold=True)}")
+    click.echo(f"Headstart is serving from {count} file{'s' * (count != 1)} at {click.style(url, bold=True)}")
     if other_urls:
         click.echo(f"Also at: {', '.join(map(str, other_urls))}")
     click.echo(f"Forecaster: {forecaster.name} ({forecaster.version}), running on {forecaster.device}")
@@ -47,6 +47,8 @@ def _greet(server: Running, forecaster: Forecaster, settings: Settings) -> None:
     if settings.join_code:
         click.echo(f"Join code: {click.style(settings.join_code, bold=True)}")
         url = (url / "join").with_query(code=settings.join_code)
+    if settings.ask_consent:
+        click.echo("Anyone who can reach this machine may look. They are recorded only if they agree.")
     if not settings.https:
         click.echo("To view in a headset or on a phone, add --headset.")
     else:

@@ -30,5 +30,5 @@ def export(
     from headstart.recordings.export import export as write
 
     rows = write(data, out, set(formats), inputs or None, overwrite)
-    counts = ", ".join(f"{count:,} {name}" for name, count in rows.items())
+    counts = ", ".join(f"{name} ({count:,})" for name, count in rows.items())
     click.echo(json.dumps(rows) if as_json else f"Wrote {counts} to {out}")

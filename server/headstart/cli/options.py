@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import platformdirs
 
-from headstart.texture_budget import DEFAULT_TEXTURE_BUDGET_MB, MOST_TEXTURE_BUDGET_MB
+from headstart.texture_budget import DEFAULT_TEXTURE_BUDGET_MB, LEAST_TEXTURE_BUDGET_MB, MOST_TEXTURE_BUDGET_MB
 
 data_option = click.option(
     "--data",
@@ -19,7 +19,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the fi
 texture_budget_option = click.option(
     "--texture-budget",
     metavar="MB",
-    type=click.IntRange(1, MOST_TEXTURE_BUDGET_MB),
+    type=click.IntRange(LEAST_TEXTURE_BUDGET_MB, MOST_TEXTURE_BUDGET_MB),
     default=DEFAULT_TEXTURE_BUDGET_MB,
     help="The GPU memory that a page may fill with tiles.",
 )

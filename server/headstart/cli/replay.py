@@ -1,7 +1,9 @@
 """`headstart replay`: how sharp each policy keeps the view, on real head traces and links."""
 
 import json
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,6 +47,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @split_option
 @click.option("--half", type=click.Choice(["all", "tuning", "reporting"]), default="all", help="Of the link traces.")
 @texture_budget_option
+@click.option("--geometric-mean", "geometric", is_flag=True, help="Over panoramas, so that each counts alike.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides which head trace meets which link trace.")
 @click.option("--report", type=_FILE, help="The HTML file to write. By default, a new one in the data folder.")
 @input_option
@@ -60,6 +63,7 @@ def replay(
     split: "Part",
     half: "Half",
     texture_budget: int,
+    geometric: bool,
     seed: int,
     report: Path | None,
     inputs: tuple[str, ...],
@@ -69,8 +73,8 @@ def replay(
     """Play head traces over link traces, through the scheduler that runs live.
 
     PATH is a panorama or a folder of them. TRACES are Parquet or CSV tables, folders of them, or data folders with
-    recordings. A visit is the first 20 s of a trace. Figures are means for a visit, and geometric means over
-    panoramas. Brackets are 95% intervals, bootstrapped over viewers; a ratio's is paired.
+    recordings. A visit is the first 20 s of a trace. Figures are means for a visit.
+    Brackets are 95% intervals, bootstrapped over viewers; a ratio's is paired.
     """
     from tqdm import tqdm
 
@@ -88,7 +92,9 @@ def replay(
     report = report or data / "reports" / f"replay-{datetime.now():%Y%m%d-%H%M%S-%f}.html"
     report.parent.mkdir(parents=True, exist_ok=True)
     pictures = find_pictures([path])
-    contenders = _contenders(policies or _POLICIES, forecasters or ("default", "no-motion")[: 1 if policies else 2])
+    # What a policy prints must not end up in the JSON.
+    with redirect_stdout(sys.stderr):
+        contenders = _contenders(policies or _POLICIES, forecasters or ("default", "no-motion")[: 1 if policies else 2])
     link_traces = load_links(links, half)
     selections = load_parts(sources, [split], inputs)[split]
     traces = [trace for each in selections for trace in each.traces if trace.duration_s >= SHORTEST_VISIT_S]
@@ -101,15 +107,16 @@ def replay(
     packs = {click.format_filename(picture): prepare_with_bar(TileShelf(data), picture) for picture in pictures}
 
     outcomes = []
-    with tqdm(total=len(packs) * len(contenders) * len(visits), unit="visit", leave=False, disable=None) as bar:
+    bar = tqdm(total=len(packs) * len(contenders) * len(visits), unit="visit", leave=False, disable=None)
+    with bar, redirect_stdout(sys.stderr):
         for name, pack in packs.items():
             for label, results in run.replay(pack, visits, contenders, texture_budget, bar.update).items():
                 outcomes += [Outcome(label, name, *pair) for pair in zip(visits, results, strict=True)]
-    rows = standings(outcomes)
+    rows = standings(outcomes, geometric)
 
     played = {visit.trace for visit in visits}
     about = {
-        "Panoramas": ", ".join(packs),
+        "Panoramas": ", ".join(packs) + " (geometric means)" * geometric,
         "Head traces": f"{len(played)} of {len(traces)}: " + "; ".join(f"{s.set_name}, {s.rule}" for s in selections),
         "Links": f"{click.format_filename(links)}, {half if half == 'all' else f'the {half} half'}",
         "Visits": f"{len(visits)}, of {sum(visit.duration_s for visit in visits) / len(visits):.1f} s on average",

@@ -32,14 +32,14 @@ def ratio_interval(
     """The ratio of two sums over the same rows. It is paired: a resampled group brings both of its sums.
 
     `groups` labels each row. One group gives no interval, and a denominator of zero no value. If `strata` labels the
-    rows too, it is the geometric mean of each stratum's ratio.
+    rows too, it is the geometric mean of each stratum's ratio, which has no value if only some of them are zero.
     """
     labels, rows = np.unique(np.asarray(groups), return_inverse=True)
     columns = np.zeros_like(rows) if strata is None else np.unique(np.asarray(strata), return_inverse=True)[1]
     above, below = sums = np.zeros((2, len(labels), columns.max(initial=0) + 1))
     for table, terms in zip(sums, (numerators, denominators), strict=True):
         np.add.at(table, (rows, columns), np.asarray(terms, dtype=float))
-    if not below.sum(axis=0).all():
+    if not below.sum(axis=0).all() or above.sum(axis=0).any() != above.sum(axis=0).all():
         return Interval(None, None, None)
 
     def ratio(counts: ArrayLike) -> Floats:

@@ -21,7 +21,8 @@ def bars(rows: Sequence[Standing], metric: str) -> bytes:
     def draw(axes: Axes, own: list[Standing]) -> None:
         for place, row in enumerate(own):
             value, low, high = row.means[metric]
-            axes.barh(-place, value or 0, label=row.policy)
+            axes.barh(-place, value or 0, color=_colour(rows, row.policy), alpha=0.5)
+            axes.annotate(row.policy, (0, -place), (3, 0), textcoords="offset points", va="center", size=8)
             if low is not None and high is not None:
                 axes.plot([low, high], [-place, -place], color="black", linewidth=1)
         axes.set(xlabel=metric.replace("_", " "), yticks=[])
@@ -32,7 +33,12 @@ def bars(rows: Sequence[Standing], metric: str) -> bytes:
 def blur_over_time(rows: Sequence[Standing]) -> bytes:
     def draw(axes: Axes, own: list[Standing]) -> None:
         for row in own:
-            axes.plot((np.arange(len(row.blurry_shares)) + 0.5) * FRAME_S, row.blurry_shares, label=row.policy)
+            axes.plot(
+                (np.arange(len(row.blurry_shares)) + 0.5) * FRAME_S,
+                row.blurry_shares,
+                label=row.policy,
+                color=_colour(rows, row.policy),
+            )
         axes.set(xlabel="seconds into the visit", ylabel="blurry share", ylim=(0, 1.02))
 
     return _panels(rows, draw)
@@ -45,12 +51,21 @@ def blur_against_bytes(rows: Sequence[Standing]) -> bytes:
         lines = defaultdict(list)
         for row in own:
             received, blurry = (row.means[name].value or 0 for name in ("received_bytes", "blurry_seconds"))
-            lines[re.sub(r"^(data-saver):\S+", r"\1", row.policy)].append((received / 1e6, blurry))
+            lines[_family(row.policy)].append((received / 1e6, blurry))
         for label, points in lines.items():
-            axes.plot(*np.transpose(sorted(points)), marker="o", markersize=4, label=label)
+            axes.plot(*np.transpose(sorted(points)), marker="o", markersize=4, label=label, color=_colour(rows, label))
         axes.set(xlabel="MB received", ylabel="blurry seconds")
 
     return _panels(rows, draw)
+
+
+def _family(policy: str) -> str:
+    """The name without a data saver's threshold."""
+    return re.sub(r"^(data-saver):\S+", r"\1", policy)
+
+
+def _colour(rows: Sequence[Standing], policy: str) -> str:
+    return f"C{list(dict.fromkeys(_family(row.policy) for row in rows)).index(_family(policy))}"
 
 
 def _panels(rows: Sequence[Standing], draw: Callable[[Axes, list[Standing]], None]) -> bytes:
@@ -62,6 +77,7 @@ def _panels(rows: Sequence[Standing], draw: Callable[[Axes, list[Standing]], Non
         for index, link in enumerate(links, 1):
             axes = figure.add_subplot(down, across, index, title=link)
             draw(axes, [row for row in rows if row.link == link])
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+        if (entries := axes.get_legend_handles_labels())[0]:
+            figure.legend(*entries, loc="outside lower center", ncols=5, frameon=False)
         figure.savefig(file, format="svg", metadata={"Date": None})
     return file.getvalue()

@@ -13,6 +13,7 @@ from headstart.evaluation.text_table import text_table
 from headstart.evaluation.visits import Visit
 
 _METRICS = ("blurry_seconds", "missing_detail", "received_bytes", "unseen_bytes")
+_Results = dict[tuple[str, Visit], Sharpness]
 
 
 class Outcome(NamedTuple):
@@ -27,7 +28,7 @@ class Standing(NamedTuple):
     link: str
     visits: int
     means: dict[str, Interval]
-    """Of each metric, per visit. Over several panoramas, the geometric mean."""
+    """Of each metric, per visit."""
     ratios: dict[str, Interval]
     """To the first contender."""
     panoramas: dict[str, dict[str, float]]
@@ -42,22 +43,24 @@ class Standing(NamedTuple):
         return row | {"panoramas": self.panoramas}
 
 
-def standings(outcomes: Sequence[Outcome]) -> list[Standing]:
-    """Every contender must have made the same visits."""
-    groups: dict[str, dict[str, dict[tuple[str, Visit], Sharpness]]] = defaultdict(lambda: defaultdict(dict))
+def standings(outcomes: Sequence[Outcome], geometric: bool = False, as_link: str | None = None) -> list[Standing]:
+    """Every contender must have made the same visits. `geometric` takes that mean over panoramas.
+
+    With `as_link`, all link classes count as one of that name.
+    """
+    groups: dict[str, dict[str, _Results]] = defaultdict(lambda: defaultdict(dict))
     for label, panorama, visit, sharpness in outcomes:
-        groups[visit.link.link][label][panorama, visit] = sharpness
+        groups[as_link or visit.link.link][label][panorama, visit] = sharpness
     rows = []
     for link, by_label in groups.items():
         first = next(iter(by_label.values()))
-        rows += [_standing(label, link, own, first) for label, own in by_label.items()]
+        rows += [_standing(label, link, own, first, geometric) for label, own in by_label.items()]
     return rows
 
 
-def _standing(
-    label: str, link: str, own: dict[tuple[str, Visit], Sharpness], first: dict[tuple[str, Visit], Sharpness]
-) -> Standing:
+def _standing(label: str, link: str, own: _Results, first: _Results, geometric: bool) -> Standing:
     panoramas = np.array([panorama for panorama, _ in first])
+    strata = panoramas if geometric else None
     viewers = [f"{visit.trace.set_name} {visit.trace.viewer}" for _, visit in first]
     values, firsts = (
         {name: np.array([getattr(results[key], name) for key in first]) for name in _METRICS}
@@ -70,8 +73,8 @@ def _standing(
         label,
         link,
         len(own),
-        {name: ratio_interval(values[name], np.ones(len(own)), viewers, strata=panoramas) for name in _METRICS},
-        {name: ratio_interval(values[name], firsts[name], viewers, strata=panoramas) for name in _METRICS[:2]},
+        {name: ratio_interval(values[name], np.ones(len(own)), viewers, strata=strata) for name in _METRICS},
+        {name: ratio_interval(values[name], firsts[name], viewers, strata=strata) for name in _METRICS[:2]},
         {
             panorama: {name: float(values[name][panoramas == panorama].mean()) for name in _METRICS}
             for panorama in dict.fromkeys(panoramas.tolist())
@@ -90,7 +93,7 @@ def standings_cells(rows: Sequence[Standing]) -> list[tuple[str, ...]]:
                 row.link,
                 row.policy,
                 *(text for name in _METRICS[:2] for text in (row.means[name].text(), row.ratios[name].text())),
-                *(f"{(row.means[name].value or 0) / 1e6:.2f}" for name in _METRICS[2:]),
+                *("-" if (size := row.means[name].value) is None else f"{size / 1e6:.2f}" for name in _METRICS[2:]),
             )
             for row in rows
         ),

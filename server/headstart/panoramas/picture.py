@@ -1,5 +1,6 @@
 """Reading a picture file as an upright, opaque, 8-bit sRGB sphere."""
 
+import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,8 @@ _ORIENTATIONS = {
 
 # Each picture is read once, and the cache would keep it in memory.
 pyvips.cache_set_max(0)
+# Its warnings repeat, in its own terms, what our errors say.
+logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 
 def read_picture(path: Path, progress: Callable[[float], None] = lambda _: None) -> Equirect:
@@ -58,8 +61,8 @@ def _open(path: Path) -> pyvips.Image:
             if not is_whole(data):
                 raise InputError(f"{path} is cut short. Wait until it has been copied, or copy it again.")
             return image
-    cause = "is not a JPEG, PNG, WebP or TIFF" if data else "is empty"
-    raise InputError(f"{path} {cause}. Copy it again, or export the panorama in one of those four formats.")
+    cause = "is not a picture of a known format" if data else "is empty"
+    raise InputError(f"{path} {cause}. Copy it again, or export the panorama as JPEG, PNG, WebP or TIFF.")
 
 
 def _orientation(image: pyvips.Image) -> tuple[bool, int, int]:
@@ -73,6 +76,8 @@ def _upright_size(image: pyvips.Image) -> tuple[int, int]:
 
 def _check_size(path: Path, width: int, height: int) -> None:
     found = f"{path} is {width} x {height}."
+    if width == height:
+        raise InputError(f"{found} If it is a stereo pair, one above the other, crop it to its upper half.")
     if abs(width - 2 * height) > 2 * _ASPECT_SLACK_PX:
         raise InputError(f"{found} A full panorama is twice as wide as it is tall: export it as equirectangular.")
     if not MIN_WIDTH_PX <= width <= MAX_WIDTH_PX:

@@ -77,7 +77,7 @@ class TileShelf:
         from headstart.panoramas.tiler import make_pack
 
         parts = make_pack(picture.path, _scene_id(picture), progress)
-        if _stamp(picture.path.stat()) != picture.stamp:
+        if stamp(picture.path.stat()) != picture.stamp:
             raise InputError(f"{picture.path} changed while it was being tiled. Try again once it has been copied.")
         digest = hashlib.sha256()
         for part in parts:
@@ -95,14 +95,14 @@ class TileShelf:
 
     def _read(self, path: Path) -> _Reading:
         status = path.stat()
-        stamp = _stamp(status)
+        now = stamp(status)
         with suppress(OSError):
             noted_stamp, _, digest = self._note_path(path).read_text("ascii", "replace").partition("=")
-            if noted_stamp == stamp and len(digest) == 2 * hashlib.sha256().digest_size:
-                return _Reading(path, stamp, digest, worth_noting=False)
+            if noted_stamp == now and len(digest) == 2 * hashlib.sha256().digest_size:
+                return _Reading(path, now, digest, worth_noting=False)
         settled = time.time() - max(status.st_mtime, status.st_ctime) > _SETTLED_S
         with path.open("rb") as file:
-            return _Reading(path, stamp, hashlib.file_digest(file, "sha256").hexdigest(), worth_noting=settled)
+            return _Reading(path, now, hashlib.file_digest(file, "sha256").hexdigest(), worth_noting=settled)
 
     def _note(self, reading: _Reading) -> None:
         if reading.worth_noting:
@@ -118,7 +118,7 @@ def _scene_id(picture: _Reading) -> str:
     return hashlib.sha256(f"{picture.digest} {_MAPPING}".encode()).hexdigest()[:_ID_DIGITS]
 
 
-def _stamp(status: os.stat_result) -> str:
+def stamp(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from headstart.arrays import Floats
 
+# Nearer a pole than this, the rounding of a stored quaternion decides its yaw.
+_POLE_DEG = 89.999
+
 
 def wrap_deg(angle_deg: ArrayLike) -> Floats:
     """The same angle in [-180, 180)."""
@@ -68,4 +71,8 @@ def from_quaternion(quaternion: Floats) -> tuple[Floats, Floats, Floats]:
     x, y, z, w = (quaternion[..., axis] for axis in range(4))
     ahead = np.stack([-2 * (x * z + w * y), 2 * (w * x - y * z), x * x + y * y - z * z - w * w], axis=-1)
     roll_deg = np.degrees(np.arctan2(-2 * (x * y + w * z), w * w - x * x + y * y - z * z))
-    return *to_angles(ahead), roll_deg
+    yaw_deg, pitch_deg = to_angles(ahead)
+    # At a pole, yaw and roll turn about the same axis. It is all taken for yaw, which the head's right axis gives.
+    at_pole = np.abs(pitch_deg) > _POLE_DEG
+    by_right_deg = np.degrees(np.arctan2(2 * (x * z - w * y), w * w + x * x - y * y - z * z))
+    return np.where(at_pole, by_right_deg, yaw_deg), pitch_deg, np.where(at_pole, 0.0, roll_deg)

@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import sys
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -53,6 +54,8 @@ def _chance(name: str) -> float:
 
 
 def _class_in(path: Path) -> type[Policy]:
+    # For the modules beside it. Last, so that none of them hides an installed one.
+    sys.path.append(str(path.resolve().parent))
     try:
         defined = runpy.run_path(str(path), run_name=_MODULE).values()
         own = [each for each in defined if inspect.isclass(each) and each.__module__ == _MODULE]
@@ -80,7 +83,13 @@ class _Checked(Policy):
         self.name = path.name
 
     def horizon_weights(self, link: Link) -> Floats:
-        return self._ask(lambda policy: policy.horizon_weights(link), "horizon_weights", len(HORIZONS_S))
+        def shares(policy: Policy) -> Floats:
+            weights = np.asarray(policy.horizon_weights(link), dtype=float)
+            if weights.min() < 0 or not weights.any():
+                raise ValueError("`horizon_weights` must return no weight below 0, and some above")
+            return weights / weights.sum()
+
+        return self._ask(shares, "horizon_weights", len(HORIZONS_S))
 
     def priorities(self, outlook: Outlook) -> Floats:
         return self._ask(lambda policy: policy.priorities(outlook), "priorities", len(outlook.sizes))
