@@ -3,6 +3,7 @@ import pytest
 
 import headstart
 from benchmarks.visiting import constant_link
+from headstart.evaluation.links import LinkTrace
 from headstart.evaluation.oracle import Oracle
 from headstart.evaluation.playback import Playback
 from headstart.evaluation.replay import Contender, replay
@@ -71,3 +72,9 @@ def test_the_session_never_hears_of_a_pose_before_it_could_have_arrived():
         steer([playback.session], STILL)
     assert min(ages_s) == pytest.approx(0.02, abs=0.015)
     assert np.allclose(playback.session.trail.history("").t_s * 10 % 1, 0)
+
+
+def test_a_strict_data_saver_starts_again_after_an_outage():
+    outage = LinkTrace("", "", np.array([0.0, 6]), np.array([0.0, 20]))
+    result = play(Visit(turning(40, 1).trace, outage), lambda: DataSaver(0.7))
+    assert result.blurry_shares[-150:].mean() < 0.3

@@ -16,7 +16,7 @@ from headstart.panoramas.equirect import MAX_WIDTH_PX, Equirect
 MIN_WIDTH_PX = 64
 # Stitchers round each side by itself.
 _ASPECT_SLACK_PX = 2
-_STRIP_ROWS = 128
+_STRIP_ROWS = 16
 # How a file starts, its loader, its check, and the complaints that mean damage: libjpeg only warns of it, while the
 # others warn of harmless things such as unknown tags.
 _FORMATS = (

@@ -48,7 +48,9 @@ class DataSaver(GainPerByte):
         self._least_chance = least_chance
 
     def priorities(self, outlook: Outlook) -> Floats:
-        return super().priorities(outlook) * (outlook.chances() >= self._least_chance)
+        # Against the likeliest tile, or a vague forecast, as after an outage, would stop tiles altogether.
+        chances = outlook.chances()
+        return super().priorities(outlook) * (chances >= self._least_chance * chances.max())
 
 
 class VisibleOnly(Policy):
