@@ -73,8 +73,7 @@ class Library:
 
     async def tile_the_reconsidered(self, after: asyncio.Task[None]) -> None:
         await after
-        while not self._stopped:
-            await self._wake.wait()
+        while await self._wake.wait() and not self._stopped:
             self._wake.clear()
             await self.tile_the_rest()
 
