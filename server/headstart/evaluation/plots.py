@@ -24,7 +24,7 @@ def bars(rows: Sequence[Standing], metric: str) -> bytes:
             axes.barh(-place, value or 0, color=_colour(rows, row.policy), alpha=0.5)
             axes.annotate(row.policy, (0, -place), (3, 0), textcoords="offset points", va="center", size=8)
             if low is not None and high is not None:
-                axes.plot([low, high], [-place, -place], color="black", linewidth=1)
+                axes.plot([low, high], 2 * [-place - 0.28], color="black", linewidth=1)
         axes.set(xlabel=metric.replace("_", " "), yticks=[])
 
     return _panels(rows, draw)
