@@ -48,7 +48,7 @@ async def check_tiles_lead_a_turn(page, url, pack, deg_per_s):
     leads_deg = np.sign(deg_per_s) * ((offsets_deg + 180) % 360 - 180)
     # The view reaches 45° to each side, and half a tile is 6° more.
     assert (leads_deg > 51).sum() >= 5 + 2 * (leads_deg < -51).sum()
-    assert (leads_deg > 0).sum() > 1.3 * (leads_deg < 0).sum()
+    assert (leads_deg > 0).sum() > 2 * (leads_deg < 0).sum()
 
 
 def headset_viewing(data_dir, ended):
