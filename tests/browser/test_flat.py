@@ -161,3 +161,11 @@ async def test_a_public_server_stores_only_what_follows_agreement(new_page, tile
         await page.click("#agree")
         await until(lambda: len(pose_table(data_dir, None)))
     assert np.allclose(pose_table(data_dir, None)["yaw_deg"], 50, atol=1e-3)
+
+
+async def test_the_browsers_save_data_header_brings_the_data_saver(server, new_page):
+    page, received = await new_page(extra_http_headers={"Save-Data": "on"}), []
+    page.on("websocket", lambda socket: socket.on("framereceived", received.append))
+    await open_viewer(page, server.urls[0] / "view/compass")
+    serving = await until(lambda: next((each for each in received if '"serving"' in str(each)), None))
+    assert '"policy":"data-saver"' in serving
