@@ -22,11 +22,12 @@ from benchmarks.inputs import Panorama
 from benchmarks.peer_tiles import PeerTiles
 from headstart.arrays import Floats, Pixels
 from headstart.cli.options import json_option
+from headstart.evaluation.visits import VIEWPORT
 from headstart.panoramas import render
 from headstart.panoramas.picture import read_picture
 from headstart.sphere.angles import head_axes, to_angles, to_direction
 
-HALF_VIEW = np.tan(np.radians([104 / 2, 96 / 2]))
+HALF_VIEW = np.tan(np.radians([VIEWPORT.side_deg, VIEWPORT.up_deg]))
 WINDOW_PX = 96
 CROP_PX = 192
 CROP_ZOOM = 2
@@ -68,7 +69,7 @@ def measure(
 ) -> dict[str, Any]:
     picture, pack = panorama
     level = pack.pyramid.headset_level
-    pixels_per_deg = pack.pyramid.levels[level].pixels_per_deg
+    pixels_per_deg = pack.pyramid.headset_pixels_per_deg
     sphere = read_picture(picture)
 
     def source_ours_peers(rays: Floats) -> list[Pixels]:

@@ -6,7 +6,6 @@ One page at a time, with real (software) drawing, over constant links.
 """
 
 import asyncio
-import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,10 +15,10 @@ from playwright.async_api import async_playwright
 
 from benchmarks import inputs
 from benchmarks.chromium import launch
+from benchmarks.figures import echo_figures
 from benchmarks.viewers import CELLS_ACROSS, OURS, PEERS, Log, Viewer, viewers_of
 from benchmarks.visiting import constant_link, visiting
 from headstart.cli.options import json_option
-from headstart.evaluation.text_table import text_table
 from headstart.evaluation.visits import Visit
 from headstart.recordings.traces import Trace
 
@@ -56,8 +55,7 @@ async def measure(data_dir: Path, work: Path, rounds: int) -> dict[str, dict[str
 @json_option
 def main(data_dir: Path, work: Path, rounds: int, as_json: bool) -> None:
     rows = asyncio.run(measure(data_dir, work, rounds))
-    lines = [[name, *(f"{each:.2f} s" for each in row.values())] for name, row in rows.items()]
-    click.echo(json.dumps(rows) if as_json else text_table([["viewer", *rows[OURS]], *lines]))
+    echo_figures(rows, "viewer", "{:.2f} s", as_json)
 
 
 if __name__ == "__main__":

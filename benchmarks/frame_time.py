@@ -19,11 +19,11 @@ from playwright.async_api import async_playwright
 
 from benchmarks import inputs
 from benchmarks.chromium import launch
+from benchmarks.figures import echo_figures
 from benchmarks.viewers import OURS, viewers_of
 from benchmarks.visiting import visiting
 from headstart.arrays import Floats
 from headstart.cli.options import json_option
-from headstart.evaluation.text_table import text_table
 
 _SCRIPT = {"FunctionCall", "RunMicrotasks", "EventDispatch", "TimerFire", "FireAnimationFrame"}
 _FRAME = "PageAnimator::serviceScriptedAnimations"
@@ -67,8 +67,7 @@ async def measure(data_dir: Path, work: Path, tuning: bool) -> dict[str, dict[st
 @json_option
 def main(data_dir: Path, work: Path, tuning: bool, as_json: bool) -> None:
     rows = asyncio.run(measure(data_dir, work, tuning))
-    lines = [[name, *(f"{value:.4g}" for value in row.values())] for name, row in rows.items()]
-    click.echo(json.dumps(rows) if as_json else text_table([["viewer", *rows[OURS]], *lines]))
+    echo_figures(rows, "viewer", "{:.4g}", as_json)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ class PeerTiles:
     """Cut on first use, and kept in `work`. With `our_codec`, they are sharpened AVIF of the same fidelity."""
 
     def __init__(self, picture: Path, pack: Pack, work: Path, our_codec: bool = False) -> None:
-        face_px = 2 * math.degrees(pack.pyramid.levels[pack.pyramid.headset_level].pixels_per_deg)
+        face_px = 2 * math.degrees(pack.pyramid.headset_pixels_per_deg)
         self.top = max(0, round(math.log2(face_px / _USUAL_TILE_PX))) + 1
         self.tile_px = _JPEG_BLOCK_PX * round(face_px / 2 ** (self.top - 1) / _JPEG_BLOCK_PX)
         self.extension, media_type = ("avif", codec.AVIF) if our_codec else ("jpg", codec.JPEG)

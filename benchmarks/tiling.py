@@ -5,7 +5,6 @@ generate.py runs at quality 80 and otherwise its defaults. It needs `nona`, from
     python -m benchmarks.tiling DATA_DIR
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -17,9 +16,9 @@ import click
 import pyvips
 
 from benchmarks import inputs
+from benchmarks.figures import echo_figures
 from benchmarks.viewers import PEERS_DIR, build_peers
 from headstart.cli.options import json_option
-from headstart.evaluation.text_table import text_table
 
 _GENERATE = PEERS_DIR / "node_modules/pannellum/utils/multires/generate.py"
 # It asks for Lanczos by a name that Pillow has dropped.
@@ -62,8 +61,7 @@ def measure(picture: Path, rounds: int) -> dict[str, float]:
 def main(data_dir: Path, rounds: int, as_json: bool) -> None:
     build_peers()
     rows = {picture.stem: measure(picture, rounds) for picture in inputs.pictures_in(data_dir)}
-    lines = [[name, *(f"{value:.1f}" for value in row.values())] for name, row in rows.items()]
-    click.echo(json.dumps(rows) if as_json else text_table([["panorama", *next(iter(rows.values()))], *lines]))
+    echo_figures(rows, "panorama", "{:.1f}", as_json)
 
 
 if __name__ == "__main__":

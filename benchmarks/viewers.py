@@ -65,8 +65,7 @@ class Viewer(ABC):
 
 class Ours(Viewer):
     def address(self, yaw_deg: float, pitch_deg: float) -> URL:
-        pyramid = self.panorama.pack.pyramid
-        density = pyramid.levels[pyramid.headset_level].pixels_per_deg
+        density = self.panorama.pack.pyramid.headset_pixels_per_deg
         query = {"yaw": yaw_deg, "pitch": pitch_deg, "fov": 2 * VIEWPORT.side_deg, "density": density}
         return (URL("/view") / self.panorama.picture.stem).with_query(query)
 

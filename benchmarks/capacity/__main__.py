@@ -9,7 +9,6 @@ from a pose leaving the viewer to the server having sent what tiles it can is un
 import asyncio
 import json
 import multiprocessing
-import pickle
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,7 +37,7 @@ def trial(
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         Path(scratch, "tiles").symlink_to((work / "tiles").resolve())
         setting = [each.picture for each in panoramas], Path(scratch), [script.bundle_sizes for script in scripts]
-        process = context.Process(target=servers.run, args=(kind, theirs, pickle.dumps(setting)))
+        process = context.Process(target=servers.run, args=(kind, theirs, *setting))
         process.start()
 
         async def load(crowd: Crowd) -> dict[str, Any]:

@@ -33,8 +33,7 @@ class Script:
     def __init__(self, pack: Pack, visit: Visit) -> None:
         self.pack, self.link = pack, visit.link
         t_s = np.arange(round(VISIT_S * _FRAME_HZ)) / _FRAME_HZ
-        times_s, *angles_deg = visit.samples()
-        yaw_deg, pitch_deg = (np.interp(t_s, times_s, angle) for angle in angles_deg)
+        yaw_deg, pitch_deg = visit.angles_at(t_s)
         self.angles = [f"{yaw:.2f},{pitch:.2f}" for yaw, pitch in zip(wrap_deg(yaw_deg), pitch_deg, strict=True)]
         poses = np.zeros(len(t_s), POSE_DTYPE)
         poses["t_s"], poses["quaternion"] = t_s, to_quaternion(yaw_deg, pitch_deg)

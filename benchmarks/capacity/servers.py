@@ -1,7 +1,6 @@
 """The two servers, each in a process of its own, noting how long every pose waits."""
 
 import asyncio
-import pickle
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
@@ -24,8 +23,7 @@ from headstart.streaming.session import ViewerSession
 _BUNDLES_IN_FLIGHT = 4
 
 
-def run(kind: str, pipe: Pipe, setting: bytes) -> None:
-    pictures, data_dir, bundle_sizes = pickle.loads(setting)
+def run(kind: str, pipe: Pipe, pictures: Sequence[Path], data_dir: Path, bundle_sizes: Sequence[Sequence[int]]) -> None:
     delays_s: list[float] = []
 
     async def serve() -> None:

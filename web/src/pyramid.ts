@@ -22,7 +22,6 @@ export function locate(tile: number): Place {
   return { level, face, row: Math.floor(tile / across) % across, column: tile % across };
 }
 
-
 export function centreOf({ level, face, row, column }: Place): number[] {
   const [x, y] = [column, row].map((index) => Math.tan((((index + 0.5) / levels[level].across - 0.5) * Math.PI) / 2));
   const [right, down, outward] = config.face_axes[face];

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from headstart.forecast.interface import Forecaster
 from headstart.forecast.loading import load_forecaster
+from headstart.policy_loading import load_policy
 from headstart.streaming.policies import DataSaver, Policy
-from headstart.streaming.policy_loading import load_policy
 from headstart.streaming.session import ViewerSession, steer
 
 log = logging.getLogger(__name__)

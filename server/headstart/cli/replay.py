@@ -134,7 +134,7 @@ def _contenders(policies: Sequence[str], forecasters: Sequence[str]) -> "list[Co
     from headstart.evaluation.oracle import Oracle
     from headstart.evaluation.replay import Contender
     from headstart.forecast.loading import load_forecaster
-    from headstart.streaming.policy_loading import load_policy
+    from headstart.policy_loading import load_policy
 
     loaded = [(name, load_forecaster(name)) for name in dict.fromkeys(forecasters)]
     return [

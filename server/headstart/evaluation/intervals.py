@@ -57,6 +57,6 @@ def ratio_interval(
     return Interval(value, low, high)
 
 
-def mean_interval(values: ArrayLike, groups: ArrayLike, seed: int = 0) -> Interval:
+def mean_interval(values: ArrayLike, groups: ArrayLike, seed: int = 0, strata: ArrayLike | None = None) -> Interval:
     """The mean over rows. For a paired difference, give the rows' differences."""
-    return ratio_interval(values, np.ones(np.shape(values)), groups, seed)
+    return ratio_interval(values, np.ones(np.shape(values)), groups, seed, strata)

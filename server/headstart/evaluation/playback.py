@@ -19,8 +19,8 @@ _ONE_WAY_S = ROUND_TRIP_S / 2
 # The clock starts as the page opens its socket. TCP and the WebSocket upgrade pass before it can say where it looks.
 _WATCH_SENT_S = 2 * ROUND_TRIP_S
 _LOOKS_EVERY_S = 0.03
-# What Socket.IO adds to a bundle, and a bundle to each tile.
-_FRAMING_BYTES, _HEADER_BYTES = 51, 12
+# What Socket.IO adds to a bundle, and a bundle to its tiles: once, and for each.
+_FRAMING_BYTES, _COUNT_BYTES, _HEADER_BYTES = 51, 4, 12
 
 
 class Playback:
@@ -31,7 +31,7 @@ class Playback:
         looks: list[Look] = list(map(tuple, visit.samples().T.tolist()))
         known = sum(t_s <= _WATCH_SENT_S for t_s, _, _ in looks)
         self._messages = _batched(looks[known:])
-        display = Display(VIEWPORT, pack.pyramid.levels[pack.pyramid.headset_level].pixels_per_deg)
+        display = Display(VIEWPORT, pack.pyramid.headset_pixels_per_deg)
         self.session = ViewerSession(pack, display, looks[known - 1], [EMPTY] * slots, policy, Link())
         self.now_s = _WATCH_SENT_S + _ONE_WAY_S
         self._acks_s: deque[float] = deque()
@@ -60,11 +60,10 @@ class Playback:
         return Stays.of(self._arrivals)
 
     def _send(self) -> None:
-        link = self.session.link
-        before_bytes = link.in_flight_bytes
+        sizes = self.session.pack.sizes
         while bundle := self.session.next_bundle(self.now_s):
-            self.bundle_sizes.append(link.in_flight_bytes - before_bytes + _HEADER_BYTES * len(bundle) + 4)
-            size_bytes, before_bytes = self.bundle_sizes[-1] + _FRAMING_BYTES, link.in_flight_bytes
+            self.bundle_sizes.append(_COUNT_BYTES + sum(_HEADER_BYTES + sizes.item(tile) for tile, _ in bundle))
+            size_bytes = _FRAMING_BYTES + self.bundle_sizes[-1]
             self._link_free_s = self._visit.link.finish_s(max(self.now_s, self._link_free_s), size_bytes)
             arrival_s = self._link_free_s + _ONE_WAY_S
             self._acks_s.append(arrival_s + _ONE_WAY_S)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from headstart.evaluation.oracle import Oracle, steer_with_foresight
 from headstart.evaluation.playback import Playback
 from headstart.evaluation.sharpness import Layout, Scorer, Sharpness
@@ -32,7 +30,8 @@ def layout_of(pack: Pack) -> Layout:
     top = pyramid.headset_level
     across = math.lcm(_LEAST_CELLS_ACROSS, pyramid.levels[top].across)
     tiles = pyramid.tiles_over_cells(top, across)
-    return Layout(across, tiles, pack.errors[:, tiles[top] - pyramid.first_tiles[top]], pack.sizes)
+    errors = pack.errors[:, tiles[top] - pyramid.first_tiles[top]]
+    return Layout(across, tiles, errors, pack.sizes[: pyramid.first_tiles[top + 1]])
 
 
 def replay(
@@ -44,7 +43,6 @@ def replay(
 ) -> dict[str, list[Sharpness]]:
     """Each contender's result on each visit. `progress` is given the number of visits just played."""
     layout = layout_of(pack)
-    layout = layout._replace(sizes=layout.sizes[: np.max(layout.tiles) + 1])
     slots = slot_count(pack.pyramid, texture_budget_mb)
     results: dict[str, list[Sharpness]] = {contender.label: [] for contender in contenders}
     for first in range(0, len(visits), _VISITS_IN_STEP):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headstart.arrays import Floats
-from headstart.evaluation.intervals import Interval, ratio_interval
+from headstart.evaluation.intervals import Interval, mean_interval, ratio_interval
 from headstart.evaluation.sharpness import Sharpness
 from headstart.evaluation.text_table import text_table
 from headstart.evaluation.visits import Visit
@@ -73,7 +73,7 @@ def _standing(label: str, link: str, own: _Results, first: _Results, geometric: 
         label,
         link,
         len(own),
-        {name: ratio_interval(values[name], np.ones(len(own)), viewers, strata=strata) for name in _METRICS},
+        {name: mean_interval(values[name], viewers, strata=strata) for name in _METRICS},
         {name: ratio_interval(values[name], firsts[name], viewers, strata=strata) for name in _METRICS[:2]},
         {
             panorama: {name: float(values[name][panoramas == panorama].mean()) for name in _METRICS}

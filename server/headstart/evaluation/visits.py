@@ -39,10 +39,14 @@ class Visit:
         end = trace.t_s.searchsorted(trace.t_s[0] + VISIT_S) + 1
         return np.array([trace.t_s[:end] - trace.t_s[0], trace.yaw_deg[:end], trace.pitch_deg[:end] * trace.has_pitch])
 
+    def angles_at(self, t_s: Floats) -> tuple[Floats, Floats]:
+        """Yaw and pitch. The head moves smoothly between samples."""
+        samples_s, yaw_deg, pitch_deg = self.samples()
+        return np.interp(t_s, samples_s, yaw_deg), np.interp(t_s, samples_s, pitch_deg)
+
     def in_view(self, across: int) -> Floats:
-        """[frame, cell]: how much of each cell of a cube with so many across is in view. The head moves smoothly."""
-        t_s, *angles_deg = self.samples()
-        yaw_deg, pitch_deg = (np.interp(self.frames_s, t_s, angle) for angle in angles_deg)
+        """[frame, cell]: how much of each cell of a cube with so many across is in view."""
+        yaw_deg, pitch_deg = self.angles_at(self.frames_s)
         return VIEWPORT.coverage(yaw_deg, pitch_deg, cell_directions(across).astype(np.float32), FACE_DEG / across)
 
 

@@ -49,6 +49,10 @@ class Pyramid:
         """The finest level that is not just for zooming: a headset's full detail."""
         return sum(level.pixels_per_deg <= HEADSET_PIXELS_PER_DEG for level in self.levels) - 1
 
+    @property
+    def headset_pixels_per_deg(self) -> float:
+        return self.levels[self.headset_level].pixels_per_deg
+
     def is_stopgap(self, level: int) -> bool:
         """Whether a level is compressed hard, to be shown only until a better one comes."""
         return level < self.headset_level and level < max(self.headset_level - 1, 1)
